@@ -2246,13 +2246,47 @@ class Function<R(A...)> {
 
 }  // namespace scriptengine
 
+// ---- support/optional.h ----
+// A value that may be missing, with the members of std::optional that the engine uses. Each type of std::optional takes
+// a compiler several times as long, even in a file that never uses it. This one is simple because it always holds a T,
+// so it is only for a T that is cheap to make.
+
+#include <optional>
+#include <utility>
+
+namespace scriptengine::detail {
+
+template <class T>
+class Optional {
+ public:
+  constexpr Optional() = default;
+  constexpr Optional(std::nullopt_t) {}
+  constexpr Optional(T value) : value_(std::move(value)), hasValue_(true) {}
+
+  constexpr bool has_value() const { return hasValue_; }
+  constexpr explicit operator bool() const { return hasValue_; }
+  constexpr T& operator*() { return value_; }
+  constexpr const T& operator*() const { return value_; }
+  constexpr T* operator->() { return &value_; }
+  constexpr const T* operator->() const { return &value_; }
+  constexpr T value_or(T other) const { return hasValue_ ? value_ : other; }
+
+  constexpr bool operator==(const T& other) const { return hasValue_ && value_ == other; }
+  constexpr bool operator!=(const T& other) const { return !(*this == other); }
+
+ private:
+  T value_ = {};
+  bool hasValue_ = false;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- binding/format_functions.h ----
 // The C library's printf and scanf families, known by their addresses, so whatever they are registered as.
 
 #include <array>
 #include <cstdint>
 #include <cstdio>
-#include <optional>
 
 namespace scriptengine::detail {
 
@@ -2292,7 +2326,7 @@ static inline FormatFunctions FormatFunctionsOfThisFile() {
 #pragma clang diagnostic pop
 #endif
 
-inline std::optional<FormatFamily> FormatFamilyAmong(const FormatFunctions& functions, const Callee& callee) {
+inline Optional<FormatFamily> FormatFamilyAmong(const FormatFunctions& functions, const Callee& callee) {
   for (const FormatFunction& known : functions) {
     if (known.address && known.address == callee.address && known.fixed == callee.signature->count) return known.family;
   }
@@ -2312,16 +2346,16 @@ struct FormatFunctionsOfFile {
 
 static const FormatFunctionsOfFile kOwnFormatFunctions(FormatFunctionsOfThisFile());
 
-SCRIPTENGINE_COLD inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+SCRIPTENGINE_COLD inline Optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
   for (const FormatFunctionsOfFile* file = FormatFunctionsOfFile::first; file; file = file->next) {
-    if (const std::optional<FormatFamily> family = FormatFamilyAmong(file->functions, callee)) return family;
+    if (const Optional<FormatFamily> family = FormatFamilyAmong(file->functions, callee)) return family;
   }
   return std::nullopt;
 }
 
 #else
 
-SCRIPTENGINE_COLD inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+SCRIPTENGINE_COLD inline Optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
   return FormatFamilyAmong(FormatFunctionsOfThisFile(), callee);
 }
 
@@ -4594,6 +4628,15 @@ class OrderedMap {
     return entry->value;
   }
 
+  // The same with a T() as the new value, which is made in its place.
+  T& Ensure(Key key) {
+    Entry* next = FirstFrom(key);
+    if (next && !(key < next->key)) return next->value;
+    auto* entry = new (allocator_.allocate(sizeof(Entry))) Entry{{}, std::move(key), {}};
+    tree_.Link(entry, next);
+    return entry->value;
+  }
+
   SCRIPTENGINE_NOINLINE void Erase(Entry* entry) {
     tree_.Unlink(entry);
     entry->~Entry();
@@ -5360,8 +5403,10 @@ class Vector : public VectorStorage {
     last_ = place + 1;
     return *place;
   }
-  void push_back(const T& item) { emplace_back(item); }
-  void push_back(T&& item) { emplace_back(std::move(item)); }
+  void push_back(T item) {
+    if (SCRIPTENGINE_UNLIKELY(last_ == limit_)) Grow(sizeof(T), Relocator());
+    last_ = new (last_) T(std::move(item)) + 1;
+  }
   void pop_back() { Truncate(end() - 1); }
   void clear() { Truncate(begin()); }
   void swap(Vector& other) noexcept { Swap(other); }
@@ -5418,8 +5463,9 @@ class Vector : public VectorStorage {
   explicit Vector(Memory* memory) : VectorStorage(memory) {}
 
  private:
-  // Whether an item can be moved as bytes, and needs no destructor.
-  static constexpr bool kIsPlain = std::is_trivially_copyable_v<T>;
+  // Whether an item can be moved as bytes, and needs no destructor. GCC, Clang and MSVC all have this spelling, and the
+  // standard one makes a dozen classes for each type.
+  static constexpr bool kIsPlain = __is_trivially_copyable(T);
 
   template <class... Arguments>
   static T Make(Arguments&&... arguments) {
@@ -7364,7 +7410,6 @@ class DefaultFloatModes {
 #include <cstdlib>
 #include <cstring>
 #include <limits>
-#include <optional>
 #include <string_view>
 #include <type_traits>
 
@@ -7397,7 +7442,7 @@ inline bool TakeLetter(std::string_view& text, char upper) {
   return found;
 }
 
-SCRIPTENGINE_COLD inline std::optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
+SCRIPTENGINE_COLD inline Optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
   // No text is long enough for its digits to make up for an exponent of this size.
   constexpr std::int64_t kHugeExponent = std::int64_t{1} << 56;
   Numeral numeral;
@@ -7497,8 +7542,8 @@ SCRIPTENGINE_COLD T RoundAnyNumeral(const Numeral& numeral, Radix radix) {
 // The whole text is digits with an optional point and exponent, and has no sign and no "0x". Any other text gives
 // nothing. A number too large for T gives infinity, and one too small gives 0.
 template <class T>
-std::optional<T> ReadReal(std::string_view text, Radix radix = Radix::Decimal) {
-  const std::optional<Numeral> numeral = SplitNumeral(text, radix);
+Optional<T> ReadReal(std::string_view text, Radix radix = Radix::Decimal) {
+  const Optional<Numeral> numeral = SplitNumeral(text, radix);
   if (!numeral) return std::nullopt;
   const bool isShort = radix == Radix::Decimal && numeral->whole.size() + numeral->fraction.size() <= 19 &&
                        numeral->exponent <= 0 && numeral->exponent >= -kMostShortDecimals;
@@ -7521,7 +7566,6 @@ std::optional<T> ReadReal(std::string_view text, Radix radix = Radix::Decimal) {
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <string_view>
 #include <system_error>
 
@@ -7599,7 +7643,7 @@ class NumberText {
 };
 
 // The words that NumberText gives for what has no digits, and C's other spellings of them.
-inline std::optional<double> RealFromWord(std::string_view word) {
+inline Optional<double> RealFromWord(std::string_view word) {
   if (EqualIgnoringCase(word, "inf") || EqualIgnoringCase(word, "infinity")) {
     return std::numeric_limits<double>::infinity();
   }
@@ -7608,11 +7652,11 @@ inline std::optional<double> RealFromWord(std::string_view word) {
       word.find_first_not_of(kPayload, 4) == word.size() - 1) {
     word = word.substr(0, 3);
   }
-  return EqualIgnoringCase(word, "nan") ? std::optional(std::numeric_limits<double>::quiet_NaN()) : std::nullopt;
+  return EqualIgnoringCase(word, "nan") ? Optional(std::numeric_limits<double>::quiet_NaN()) : std::nullopt;
 }
 
 // Reads what strtod would, with blanks around it and up to the first zero byte. A decimal integer stays exact.
-inline std::optional<Value> NumberFromText(std::string_view text) {
+inline Optional<Value> NumberFromText(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\n\v\f\r";
   text = text.substr(0, text.find('\0'));
   text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
@@ -7635,14 +7679,14 @@ inline std::optional<Value> NumberFromText(std::string_view text) {
     return whole;
   }
 
-  std::optional<double> real = ReadReal<double>(text, hex ? Radix::Hexadecimal : Radix::Decimal);
+  Optional<double> real = ReadReal<double>(text, hex ? Radix::Hexadecimal : Radix::Decimal);
   if (!real && !hex) real = RealFromWord(text);
   if (!real) return std::nullopt;
   return Value::Real(negative ? -*real : *real);
 }
 
 // A number, or a string read as one.
-inline std::optional<Value> CoerceToNumber(const Value& value) {
+inline Optional<Value> CoerceToNumber(const Value& value) {
   if (value.IsNumber()) return value;
   return value.tag == Tag::String ? NumberFromText(AsString(value)->View()) : std::nullopt;
 }
@@ -7657,7 +7701,6 @@ inline std::optional<Value> CoerceToNumber(const Value& value) {
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace scriptengine::detail {
@@ -7727,7 +7770,7 @@ inline void AssignIndex(Thread& thread, const char* operation, Value object, Val
 }
 
 // Empty if neither operand has a handler.
-inline std::optional<Value> InvokeBinary(Thread& thread, Metamethod event, Value left, Value right) {
+inline Optional<Value> InvokeBinary(Thread& thread, Metamethod event, Value left, Value right) {
   const Value* handler = thread.heap->HandlerOf(left, event);
   if (!handler) handler = thread.heap->HandlerOf(right, event);
   if (!handler) return std::nullopt;
@@ -7754,8 +7797,8 @@ inline double ComputeReals(ArithOp operation, double left, double right) {
 
 // Negate has its operand twice.
 inline Value ComputeValues(Thread& thread, ArithOp operation, Value left, Value right) {
-  const std::optional<Value> first = CoerceToNumber(left);
-  const std::optional<Value> second = CoerceToNumber(right);
+  const Optional<Value> first = CoerceToNumber(left);
+  const Optional<Value> second = CoerceToNumber(right);
   if (first && second) return Value::Real(ComputeReals(operation, RealOf(*first), RealOf(*second)));
   if (const auto result = InvokeBinary(thread, static_cast<Metamethod>(operation), left, right)) return *result;
   RefuseOperand(*thread.heap, "Arith", "do arithmetic on", first ? right : left);
@@ -7836,7 +7879,7 @@ inline void ConcatValues(Thread& thread, std::ptrdiff_t count) {
   while (count > 1) {
     std::ptrdiff_t run = 0;
     while (run < count && IsTextOrNumber(thread.top[-run - 1])) ++run;
-    std::optional<Value> result;
+    Optional<Value> result;
     if (run >= 2) {
       result = JoinTexts(heap, thread.top - run, static_cast<std::size_t>(run));
     } else {
@@ -8330,7 +8373,6 @@ SCRIPTENGINE_API Value StackCalls::InvokeHandler(Thread& thread, const Value& ha
 // The way from a public Stack to its thread and heap, for the parts above values/.
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 namespace scriptengine::detail {
@@ -8364,7 +8406,7 @@ struct StackAccess {
     return index == kEnvironIndex ? EnvironmentOf(thread) : nullptr;
   }
 
-  static std::optional<Value> Find(const Stack& stack, int index) {
+  static Optional<Value> Find(const Stack& stack, int index) {
     if (const Value* place = SlotOf(stack, index)) return *place;
     if (Table* table = PseudoTable(stack, index)) return Value::Of(Tag::Table, table);
     return std::nullopt;
@@ -8421,7 +8463,6 @@ inline Result<bool> CallOnFace(Thread& run, std::uint32_t arguments) {
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8462,22 +8503,22 @@ class StackOperation {
   }
 
   // A value that may be absent: only an index that could never hold one is an error.
-  std::optional<Value> Optional(int index) const {
-    const std::optional<Value> value = StackAccess::Find(stack_, index);
+  Optional<Value> Find(int index) const {
+    const Optional<Value> value = StackAccess::Find(stack_, index);
     if (!value && index <= 0 && index > kGlobalsIndex) RefuseIndex(index);
     return value;
   }
 
   // Optional, for an operation that changes nothing and so can settle at once.
-  std::optional<Value> Read(int index) const {
-    const std::optional<Value> value = Optional(index);
+  Optional<Value> Read(int index) const {
+    const Optional<Value> value = Find(index);
     if (!value) StackAccess::ThreadOf(stack_).heap->calls.Settle();
     return value;
   }
 
   // Nil after an error.
   Value Required(int index) const {
-    const std::optional<Value> value = StackAccess::Find(stack_, index);
+    const Optional<Value> value = StackAccess::Find(stack_, index);
     if (!value) RefuseIndex(index);
     return value.value_or(Value());
   }
@@ -8560,7 +8601,6 @@ inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8570,8 +8610,8 @@ namespace detail {
 // False if either value is absent.
 template <class Test>
 bool CompareIndices(const StackOperation& operation, int left, int right, Test test) {
-  const std::optional<Value> first = operation.Optional(left);
-  const std::optional<Value> second = operation.Optional(right);
+  const Optional<Value> first = operation.Find(left);
+  const Optional<Value> second = operation.Find(right);
   return first && second && test(*first, *second);
 }
 
@@ -9027,8 +9067,7 @@ inline void ReplacePseudoTable(Thread& thread, const StackOperation& operation, 
 }
 
 // Empty, with an error pending, if the format has an unknown conversion.
-inline std::optional<std::string> FormatText(const StackOperation& operation, const char* format,
-                                             std::va_list arguments) {
+inline Optional<std::string> FormatText(const StackOperation& operation, const char* format, std::va_list arguments) {
   std::string text;
   for (const char* at = format; *at; ++at) {
     if (*at != '%') {
@@ -9089,8 +9128,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void Stack::PushSlowly(std::uint64_t bits, de
 }
 
 SCRIPTENGINE_API void Stack::PushValueSlowly(int index) {
-  detail::StackAccess::Push(*this,
-                            detail::StackOperation(*this, "PushValue").Optional(index).value_or(detail::Value()));
+  detail::StackAccess::Push(*this, detail::StackOperation(*this, "PushValue").Find(index).value_or(detail::Value()));
 }
 
 SCRIPTENGINE_API void Stack::Remove(int index) {
@@ -9247,7 +9285,7 @@ SCRIPTENGINE_API std::string_view Stack::PushFString(const char* format, ...) {
 }
 
 SCRIPTENGINE_API std::string_view Stack::PushVFString(const char* format, std::va_list arguments) {
-  std::optional<std::string> text;
+  detail::Optional<std::string> text;
   const auto make = [&] { text = detail::FormatText({*this, "PushFString"}, format, arguments); };
   if (format && !detail::WithinSystemMemory(make)) heap->calls.RecordExhausted();
   if (!text) {
@@ -10155,8 +10193,12 @@ class NameMap {
   }
   const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
 
-  // Gives the value under that name, and whether it is the new one.
-  SCRIPTENGINE_NOINLINE std::pair<T*, bool> Insert(std::string_view name, T value) {
+  struct Inserted {
+    T* value;  // The one under that name.
+    bool isNew;
+  };
+
+  SCRIPTENGINE_NOINLINE Inserted Insert(std::string_view name, T value) {
     if (count_ * 2 >= entries_.size()) Grow();
     const std::uint32_t hash = Hash(name);
     Entry& entry = Probe(name, hash);
@@ -11314,9 +11356,11 @@ struct CallbackPool {
   static CallbackPool& Of(const Trampolines& trampolines) {
     CallbackPool* pool = trampolines.pool->load();
     if (pool) return *pool;
-    auto made = std::make_unique<CallbackPool>();
-    for (CallbackSlot& slot : made->slots) slot.pool = made.get();
-    return trampolines.pool->compare_exchange_strong(pool, made.get()) ? *made.release() : *pool;
+    auto* made = new CallbackPool();
+    for (CallbackSlot& slot : made->slots) slot.pool = made;
+    if (trampolines.pool->compare_exchange_strong(pool, made)) return *made;
+    delete made;  // Another thread was first.
+    return *pool;
   }
 
   static void Release(CallbackSlot* slot) {
@@ -11549,7 +11593,6 @@ class StackClosure final : public Native {
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail {
@@ -11604,7 +11647,7 @@ inline Scalar NaturalScalar(const Value& number) {
 }
 
 // A number as another type that has its very value. A float goes to an integer if it has no fraction.
-inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
+inline Optional<Slot> FitValue(Scalar to, const Value& number) {
   Scalar from = CarrierOf(number);
   Slot bits = number.bits;
   if (from == Scalar::F64 && !IsFloat(to)) {
@@ -11614,18 +11657,18 @@ inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
     bits = number.real < 0 ? ToSlot(static_cast<std::int64_t>(number.real)) : static_cast<Slot>(number.real);
   }
   const bool fits = IsFloat(to) || to == Scalar::Bool ? NumberFits(to, from, bits) : HoldsInteger(to, from, bits);
-  return fits ? std::optional(Convert(to, from, bits)) : std::nullopt;
+  return fits ? Optional(Convert(to, from, bits)) : std::nullopt;
 }
 
 // The rule for a value of the stack. Only one that came from a C++ type has a width, and so can pass as bits.
-inline std::optional<Slot> FitNumber(Scalar to, const Value& number) {
+inline Optional<Slot> FitNumber(Scalar to, const Value& number) {
   const bool hasWidth = number.tag == Tag::Integer && number.hostType != 0;
   if (hasWidth && AlwaysFits(to, NaturalScalar(number))) return Convert(to, CarrierOf(number), number.bits);
   return FitValue(to, number);
 }
 
 // The rule for a number as a script spells it. A hexadecimal or binary one may fill all the bits of an integer.
-inline std::optional<Slot> FitLiteral(Scalar to, const Value& number, std::string_view spelling) {
+inline Optional<Slot> FitLiteral(Scalar to, const Value& number, std::string_view spelling) {
   if (StartsWith(spelling, "+")) spelling.remove_prefix(1);
   const bool isBits =
       spelling.size() > 2 && spelling[0] == '0' && (AsciiUpper(spelling[1]) == 'X' || AsciiUpper(spelling[1]) == 'B');
@@ -11646,7 +11689,7 @@ inline bool HoldsByValue(Condition condition, const Value& left, const Value& ri
     if (!Evaluate(Condition::Equal, Scalar::F64, rounded, right.bits))
       return Evaluate(condition, Scalar::F64, rounded, right.bits);
   }
-  if (const std::optional<Slot> same = FitValue(type, right)) return Evaluate(condition, type, left.bits, *same);
+  if (const Optional<Slot> same = FitValue(type, right)) return Evaluate(condition, type, left.bits, *same);
   // The right one lies outside the left one's type: above a signed one, and below an unsigned one unless it is 2^64.
   const bool above = IsSigned(type) || (right.tag == Tag::Real && right.real > 0);
   return Evaluate(condition, Scalar::I32, above ? 0 : 1, above ? 1 : 0);
@@ -11662,6 +11705,61 @@ SCRIPTENGINE_COLD inline std::string ExactNumberText(const Value& number) {
 SCRIPTENGINE_COLD inline std::string MisfitText(const Value& number, Scalar to) {
   const bool fraction = number.tag == Tag::Real && !IsFloat(to) && std::trunc(number.real) != number.real;
   return Join(ExactNumberText(number), fraction ? " would lose its fraction as " : " does not fit in ", ScalarName(to));
+}
+
+}  // namespace scriptengine::detail
+
+// ---- support/ranges.h ----
+// A few algorithms on all the items of a range. Each use of their twins in <algorithm> has a compiler make ten to forty
+// functions, even in a file that never calls it.
+
+#include <cstddef>
+#include <utility>
+
+namespace scriptengine::detail {
+
+template <class Range, class Predicate>
+constexpr bool AnyOf(const Range& items, const Predicate& holds) {
+  for (const auto& item : items) {
+    if (holds(item)) return true;
+  }
+  return false;
+}
+
+template <class Range, class Predicate>
+constexpr bool AllOf(const Range& items, const Predicate& holds) {
+  for (const auto& item : items) {
+    if (!holds(item)) return false;
+  }
+  return true;
+}
+
+// A heapsort of an array, so it is not stable.
+template <class T, class Less>
+void Sort(T* first, T* last, const Less& isLess) {
+  auto size = static_cast<std::size_t>(last - first);
+  // While `unheaped` is above 0 the heap grows to the left. After that its top goes to its end, round by round.
+  for (std::size_t unheaped = size / 2; size > 1;) {
+    T sinking = std::move(first[unheaped > 0 ? unheaped - 1 : size - 1]);
+    if (unheaped > 0) {
+      --unheaped;
+    } else {
+      first[--size] = std::move(first[0]);
+    }
+    std::size_t hole = unheaped;
+    for (std::size_t child = 2 * hole + 1; child < size; child = 2 * hole + 1) {
+      if (child + 1 < size && isLess(first[child], first[child + 1])) ++child;
+      if (!isLess(sinking, first[child])) break;
+      first[hole] = std::move(first[child]);
+      hole = child;
+    }
+    first[hole] = std::move(sinking);
+  }
+}
+
+template <class T>
+void Sort(T* first, T* last) {
+  Sort(first, last, [](const T& left, const T& right) { return left < right; });
 }
 
 }  // namespace scriptengine::detail
@@ -11821,8 +11919,7 @@ SCRIPTENGINE_COLD inline bool ListFits(const Variable& list, Layout layout, cons
   }
   if (IsByte(wanted)) return true;
   // Behind a pointer to a number there may be any count of them, so every number of the list counts.
-  return ReadsAlike(*numbers, *layout.type) &&
-         std::all_of(list.fields.begin(), list.fields.end(), [&](ListField field) {
+  return ReadsAlike(*numbers, *layout.type) && AllOf(list.fields, [&](ListField field) {
            const bool isRead = field.offset < wanted.size || (!isStruct && field.type->kind == TypeKind::Number);
            return !isRead || ReadsAlike(*numbers, *field.type);
          });
@@ -11858,7 +11955,6 @@ inline bool WantsAddressOfPointer(const HostTypes& types, const Type& held, cons
 // Converts between stack values and typed slots, by the rules that the compilers apply where they know the types.
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail {
@@ -11913,7 +12009,7 @@ struct HostLocation {
   bool readOnly;
 };
 
-SCRIPTENGINE_NOINLINE inline std::optional<HostLocation> HostLocationOf(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline Optional<HostLocation> HostLocationOf(Runtime& runtime, const Value& value) {
   if (Variable* variable = AsVariable(value)) {
     return HostLocation{variable->bytes, variable->Current(), variable->size, variable->readOnly};
   }
@@ -11940,7 +12036,7 @@ inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& sl
   }
   if (!IsNumeric(value)) return false;
   if (rules == Rules::Script && value.hostType != 0 && value.tag == Tag::Real && !IsFloat(to)) return false;
-  const std::optional<Slot> fitted = FitNumber(to, value);
+  const Optional<Slot> fitted = FitNumber(to, value);
   slot = fitted.value_or(0);
   return fitted.has_value();
 }
@@ -11976,7 +12072,7 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
     if (function) slot = ToSlot(*CallbackAddress(runtime, *function, *wanted.signature));
     return slot != 0;
   }
-  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
+  const Optional<HostLocation> place = HostLocationOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
   if (!LocationFits(runtime.types, value, *place, wanted)) return false;
   slot = ToSlot(runtime.types.Upcast(*place->layout.type, wanted, place->address));
@@ -12051,7 +12147,7 @@ SCRIPTENGINE_COLD inline Scalar VariadicFromValue(Runtime& runtime, Value value,
   slot = value.bits;
   if (value.tag == Tag::Real) return Scalar::F64;
   if (IsNumeric(value)) return Promoted(NaturalScalar(value));
-  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
+  const Optional<HostLocation> place = HostLocationOf(runtime, value);
   slot = place ? ToSlot(place->address) : 0;
   return place || value.IsNil() ? kPointerScalar : Scalar::Void;
 }
@@ -12555,17 +12651,16 @@ inline const Type* TypeOfWord(std::string_view word) {
 // How well arguments fit a function, and which of several fits best. Both languages and the stack choose by this.
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 
 namespace scriptengine::detail {
 
 // What it takes to pass some arguments. Less is better, and an earlier member outweighs all later ones.
 struct Cost {
   bool operator<(const Cost& other) const {
-    return std::tie(conversions, distance, taste) < std::tie(other.conversions, other.distance, other.taste);
+    if (conversions != other.conversions) return conversions < other.conversions;
+    return distance != other.distance ? distance < other.distance : taste < other.taste;
   }
   void operator+=(const Cost& other) {
     conversions += other.conversions;
@@ -12606,7 +12701,7 @@ template <class Candidate>
 class Choice {
  public:
   // The cost is empty if the arguments do not fit.
-  void Consider(Candidate candidate, std::optional<Cost> cost) {
+  void Consider(Candidate candidate, Optional<Cost> cost) {
     if (!cost || (best_ && least_ < *cost)) return;
     isTie_ = best_ && !(*cost < least_);
     best_ = candidate;
@@ -12649,7 +12744,6 @@ constexpr const char* kSameParameters = "it already has one with the same parame
 // Several typed functions under one name. A compiler chooses among them by the types of a call's arguments, and a call
 // through the stack by its values. A set never changes once it has a name, so compiled code may rely on it.
 
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail {
@@ -12689,7 +12783,7 @@ class Overloads final : public Native {
   CodeAddress sequenceChooser;
 
  private:
-  std::optional<Cost> CostOf(Stack& stack, const Signature& signature) const {
+  Optional<Cost> CostOf(Stack& stack, const Signature& signature) const {
     const auto count = static_cast<std::size_t>(stack.GetTop());
     if (count < signature.count || (count > signature.count && !signature.variadic)) return {};
     Cost cost = signature.variadic ? kLastResort : Cost();
@@ -12708,7 +12802,7 @@ class Overloads final : public Native {
     if (IsNumeric(value))
       return to.kind == TypeKind::Number ? NumberCost(NaturalScalar(value), to.scalar) : kLastResort;
     if (value.tag == Tag::String) return to.IsString() || to.IsCharPointer() ? TextCost(to) : kLastResort;
-    const std::optional<HostLocation> place = HostLocationOf(runtime_, value);
+    const Optional<HostLocation> place = HostLocationOf(runtime_, value);
     if (!place) return {};
     return ObjectCost(runtime_.types, *place->layout.type, to.IsAddress() ? *to.element : to,
                       to.toConst && !place->readOnly);
@@ -12896,7 +12990,6 @@ inline Result<> AddDescription(Runtime& runtime, std::string_view name, std::str
 // The functions that the compiler knows by name and turns into code of its own.
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace scriptengine::detail::sequence {
@@ -12979,7 +13072,7 @@ static_assert(std::size(kBuiltinForms) == static_cast<std::size_t>(BuiltinId::Pr
 
 constexpr const BuiltinForm& FormOf(BuiltinId id) { return kBuiltinForms[static_cast<std::size_t>(id)]; }
 
-inline std::optional<BuiltinId> LanguageBuiltin(std::string_view name) {
+inline Optional<BuiltinId> LanguageBuiltin(std::string_view name) {
   for (std::uint8_t id = 0; id < static_cast<std::uint8_t>(BuiltinId::Declare); ++id) {
     if (kBuiltinForms[id].name == name) return static_cast<BuiltinId>(id);
   }
@@ -13226,9 +13319,14 @@ template <class T>
 using NumberFor = std::conditional_t<std::is_pointer_v<T> || std::is_reference_v<T>, std::uintptr_t, T>;
 
 // The thunk of a helper. That of a host's function can pass anything, and so takes a compiler far longer to make.
+template <class Code, class Indices>
+struct HelperThunk;
 template <class R, class... A, std::size_t... kIndex>
-constexpr Thunk ThunkOfHelper(R (*)(A...), std::index_sequence<kIndex...>) {
-  return [](const Callee& callee, [[maybe_unused]] const Slot* slots) -> Slot {
+struct HelperThunk<R (*)(A...), std::index_sequence<kIndex...>> {
+  using P = Prototype<Convention::Cdecl, false, NumberFor<R>, NumberFor<A>...>;
+  static_assert(P::kDirect);
+
+  static Slot Call(const Callee& callee, [[maybe_unused]] const Slot* slots) {
     const auto code = reinterpret_cast<R (*)(A...)>(callee.address);
     if constexpr (std::is_void_v<R>) {
       code(ReadArgument<A>(slots + kIndex)...);
@@ -13236,26 +13334,23 @@ constexpr Thunk ThunkOfHelper(R (*)(A...), std::index_sequence<kIndex...>) {
     } else {
       return ToSlot(code(ReadArgument<A>(slots + kIndex)...));
     }
-  };
-}
+  }
+};
 
+// Declared only, as PrototypeOf is.
 template <class R, class... A>
-constexpr Callee DescribeHelper(R (*function)(A...)) {
-  using P = Prototype<Convention::Cdecl, false, NumberFor<R>, NumberFor<A>...>;
-  static_assert(P::kDirect);
-  return {ThunkOfHelper(function, std::index_sequence_for<A...>()), nullptr, nullptr, &P::kSignature};
-}
+HelperThunk<R (*)(A...), std::index_sequence_for<A...>> ThunkOfHelper(R (*)(A...));
 
 // A C++ function of numbers, pointers and references, for compiled code to call.
 template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible,
           Writing kWriting = Writing::Possible>
 const Callee& Helper() {
-  constexpr Callee kDescribed = DescribeHelper(kFunction);
+  using ItsThunk = decltype(ThunkOfHelper(kFunction));
   // Written out, so that compilers make it data, and no code that fills it in on first use.
-  static const Callee callee = {kDescribed.thunk,
+  static const Callee callee = {&ItsThunk::Call,
                                 reinterpret_cast<CodeAddress>(kFunction),
                                 nullptr,
-                                kDescribed.signature,
+                                &ItsThunk::P::kSignature,
                                 nullptr,
                                 true,
                                 kFailing == Failing::Possible,
@@ -14098,7 +14193,7 @@ class Executor {
 
   // The same for many, which may be quicker. The routines that come before a failure may stay untranslated.
   virtual bool TranslateEach(const Vector<Routine*>& routines) {
-    return std::all_of(routines.begin(), routines.end(), [&](Routine* routine) { return Translate(*routine); });
+    return AllOf(routines, [&](Routine* routine) { return Translate(*routine); });
   }
 
   // Runs a routine, inside a RunScope that anchors its program. This entry is neither polled nor counted as a call.
@@ -14595,8 +14690,7 @@ SCRIPTENGINE_COLD inline void RunDeferred(Runtime& runtime, RunLink& link, Activ
   const std::ptrdiff_t top = runtime.thread->top - runtime.thread->base;
   const Value last = runtime.state.last;
   const Heap::Pin lastPin(runtime.heap, last);
-  if (std::all_of(deferred.values.begin(), deferred.values.end(),
-                  [&](const Value& value) { return runtime.Push(value); })) {
+  if (AllOf(deferred.values, [&](const Value& value) { return runtime.Push(value); })) {
     RunFrom(link, deferred.start);
   }
   runtime.thread->top = runtime.thread->base + top;
@@ -14932,7 +15026,6 @@ int EntryPoint::Call(Stack& stack) {
 // Writes what an engine's globals hold as an API file, in the format that docs/tools.md gives. The text depends on
 // nothing but the names and their types, so it can be kept under version control.
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15004,7 +15097,7 @@ class ApiWriter {
   }
 
   static std::string Name(std::string_view name) {
-    const bool isWord = !name.empty() && std::all_of(name.begin(), name.end(), IsWordCharacter);
+    const bool isWord = !name.empty() && AllOf(name, IsWordCharacter);
     return isWord ? std::string(name) : Quoted(name);
   }
 
@@ -15422,7 +15515,6 @@ class BacktraceMaker final : private FrameVisitor {
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace scriptengine::detail {
 
@@ -15448,7 +15540,7 @@ class FormatReader {
   FormatReader(FormatFamily family, std::string_view format) : scans_(family == FormatFamily::Scan), rest_(format) {}
 
   // One for each argument after the format.
-  SCRIPTENGINE_COLD Result<std::vector<Placeholder>> Read() {
+  SCRIPTENGINE_COLD Result<UncountedVector<Placeholder>> Read() {
     for (std::size_t percent; (percent = rest_.find('%')) != rest_.npos;) {
       start_ = rest_.substr(percent);
       rest_.remove_prefix(percent + 1);
@@ -15566,7 +15658,7 @@ class FormatReader {
   std::string_view rest_;
   std::string_view start_;  // From the '%' that is being read on.
   std::size_t taken_ = 0;
-  std::vector<Placeholder> placeholders_;
+  UncountedVector<Placeholder> placeholders_;
 };
 
 }  // namespace scriptengine::detail
@@ -15870,7 +15962,7 @@ inline Scalar BareScalar(Scalar type, std::size_t room) {
 // bytes; any other value is held as it is.
 SCRIPTENGINE_COLD inline void SavePushed(Runtime& runtime, Variable& variable, std::uint32_t depth) {
   const Value value = PushedAt(runtime, depth);
-  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
+  const Optional<HostLocation> place = HostLocationOf(runtime, value);
   Layout saved = {Shape::Dynamic};
   if (IsNumeric(value)) {
     const Scalar natural = NaturalScalar(value);
@@ -15938,7 +16030,7 @@ inline void CheckElement(Runtime& runtime, std::int32_t index, std::size_t room,
 
 // The size of what a pushed pointer or userdata points to.
 inline std::size_t ExtentOfPushed(Runtime& runtime, std::uint32_t depth) {
-  const std::optional<HostLocation> place = HostLocationOf(runtime, PushedAt(runtime, depth));
+  const Optional<HostLocation> place = HostLocationOf(runtime, PushedAt(runtime, depth));
   if (place && !place->layout.IsTrivial() && place->layout.type->size != 0) {
     runtime.Fail(Join(TypeText(*place->layout.type), " is not trivially copyable"));
   }
@@ -16014,11 +16106,9 @@ SCRIPTENGINE_COLD inline int NewVariable(Runtime& runtime, const CompiledScript&
 // ---- sequence/literal.h ----
 // Decides whether a run of characters is a number, and reads it without the locale.
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <system_error>
 
@@ -16043,7 +16133,7 @@ SCRIPTENGINE_COLD inline Literal ReadInteger(std::string_view digits, int base, 
 
 template <class T>
 SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
-  const std::optional<T> real = ReadReal<T>(digits);
+  const Optional<T> real = ReadReal<T>(digits);
   if (!real) return {};
   if (std::isinf(*real)) return {Literal::Form::OutOfRange};
   Value value = Value::Real(negative ? -*real : *real);
@@ -16056,7 +16146,7 @@ SCRIPTENGINE_COLD inline Literal ReadAnyLiteral(std::string_view text, bool asFl
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
-  if (std::all_of(text.begin(), text.end(), IsDigit)) return ReadInteger(text, 10, negative, Literal::Form::Plain);
+  if (AllOf(text, IsDigit)) return ReadInteger(text, 10, negative, Literal::Form::Plain);
   const char mark = text.size() > 2 && text[0] == '0' ? AsciiUpper(text[1]) : '\0';
   if (mark == 'B') return ReadInteger(text.substr(2), 2, negative, Literal::Form::Plain);
   if (mark == 'X') {
@@ -16722,7 +16812,7 @@ class Names {
   Meaning& Find(std::string_view name) {
     Meaning* meaning = inRoutine_.IsEmpty() ? nullptr : inRoutine_.Find(name);
     if (!meaning) meaning = known_.Find(name);
-    return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
+    return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).value;
   }
 
   Meaning& Use(std::string_view name) {
@@ -16736,7 +16826,7 @@ class Names {
     const std::string_view name = unit_.syntax.Spelling(node);
     meaning.isLocal = true;
     const bool isInner = meaning.kind == Meaning::Kind::InnerLabel || meaning.kind == Meaning::Kind::Parameter;
-    Meaning& entry = *(isInner || inRoutine_.Find(name) ? inRoutine_ : known_).Insert(name, {}).first;
+    Meaning& entry = *(isInner || inRoutine_.Find(name) ? inRoutine_ : known_).Insert(name, {}).value;
     if (!entry.isLocal) {
       entry = meaning;
       return true;
@@ -16794,7 +16884,7 @@ class Names {
     const Value hidden = Hidden(name);
     const Variable* variable = AsVariable(hidden);
     // The built-ins from Element on have names that a script of settings may well give to a buffer.
-    const std::optional<BuiltinId> builtin = LanguageBuiltin(name);
+    const Optional<BuiltinId> builtin = LanguageBuiltin(name);
     if (name.back() != '=' && hidden.IsNil() && !(builtin && *builtin < BuiltinId::Element)) return;
     // The script has itself declared it to others, before a reload.
     if (variable && variable->owned && unit_.script.code && unit_.script.code->buffers.Find(name)) return;
@@ -16839,7 +16929,7 @@ class Names {
     if (!unit_.NeedsTrial()) return LookUp(name);
     if (const Meaning* typed = unit_.isTrial ? nullptr : unit_.sharedTypes.Find(name)) return *typed;
     const Meaning* earlier = unit_.environment.Find(name);
-    return earlier ? *earlier : *unit_.environment.Insert(name, LookUp(name)).first;
+    return earlier ? *earlier : *unit_.environment.Insert(name, LookUp(name)).value;
   }
 
   // A name that the host registered hides one of the language's; one that __index would supply does not.
@@ -17039,7 +17129,6 @@ class LossList {
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17163,7 +17252,7 @@ class Carry {
       const char* bytes = from_.variable.bytes + old.offset;
       if (old.type->kind == TypeKind::Number) {
         Number(NumberValue(old.type->scalar, LoadScalar(old.type->scalar, bytes)), index);
-      } else if (const std::optional<ListField> next = NewElement(index)) {
+      } else if (const Optional<ListField> next = NewElement(index)) {
         if (!HoldsAlike(*next->type, *old.type)) {
           LoseToType();
         } else if (writes_) {
@@ -17187,7 +17276,7 @@ class Carry {
            old.element->kind == TypeKind::Void;
   }
 
-  std::optional<ListField> NewElement(std::size_t index) {
+  Optional<ListField> NewElement(std::size_t index) {
     if (index < to_.ElementCount()) return to_.Element(index);
     if (to_.ElementCount() == 0) {
       LoseToType();
@@ -17198,12 +17287,12 @@ class Carry {
   }
 
   void Number(const Value& number, std::size_t index) {
-    const std::optional<ListField> next = NewElement(index);
+    const Optional<ListField> next = NewElement(index);
     if (!next) return;
     if (!IsNumeric(number) || next->type->kind != TypeKind::Number) return LoseToType();
     const Scalar type = next->type->scalar;
     // A bool would take any number, but would not hold it.
-    const std::optional<Slot> bits = FitValue(type == Scalar::Bool ? Scalar::U8 : type, number);
+    const Optional<Slot> bits = FitValue(type == Scalar::Bool ? Scalar::U8 : type, number);
     if (!bits || (type == Scalar::Bool && *bits > 1)) return Lose(MisfitText(number, type));
     if (writes_) StoreScalar(type, to_.variable.bytes + next->offset, *bits);
   }
@@ -17221,7 +17310,7 @@ inline Vector<std::pair<Position, std::string_view>> ChangedBuffers(const Compil
   code.buffers.ForEach([&](std::string_view name, const CompiledScript::Buffer& buffer) {
     if (BufferVersion(code, buffer).IsChanged()) changed.emplace_back(buffer.position, name);
   });
-  std::sort(changed.begin(), changed.end());
+  Sort(changed.begin(), changed.end());
   return changed;
 }
 
@@ -17414,12 +17503,11 @@ SCRIPTENGINE_COLD bool ForEachElement(Unit& unit, const Node& list, const Type& 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <optional>
 
 namespace scriptengine::detail::sequence {
 
 // A constant as a number of that type, if it fits. A literal has the type's full precision.
-SCRIPTENGINE_COLD inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
+SCRIPTENGINE_COLD inline Optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
   if (to == Scalar::F32 && node.kind == NodeKind::Number && number.tag == Tag::Real && MayRoundTwice(number.real)) {
     const Literal direct = ReadAnyLiteral(unit.syntax.Spelling(node), true);
     if (direct.form == Literal::Form::Plain) number = direct.value;
@@ -17534,7 +17622,7 @@ class Buffers {
       return true;
     }
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
-    const std::optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
+    const Optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
     if (bytes) {
       size = *bytes;
       return true;
@@ -17680,7 +17768,7 @@ class Buffers {
         return false;
       }
       element.type = type ? type : NumberType(ScalarOfElement(node, value));
-      const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
+      const Optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
       if (!bits)
         unit_.Error(node, Join(MisfitText(value, element.type->scalar),
                                type ? "" : "; give the list a type, such as [int64] or [double]"));
@@ -17688,7 +17776,7 @@ class Buffers {
       return bits.has_value();
     }
     const TypedFunction* function = AsTypedFunction(value);
-    const std::optional<HostLocation> place =
+    const Optional<HostLocation> place =
         meaning.kind == Meaning::Kind::Script ? std::nullopt : HostLocationOf(unit_.runtime, value);
     if (!IsNumeric(value) && !place && !(function && function->IsPlainCode())) {
       unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list"));
@@ -18225,9 +18313,9 @@ class Arguments {
     meaning.layout = buffer.layout;
     meaning.isProvisional = false;
     if (meaning.isLocal) {
-      *unit_.bareTypes.Insert(name, {}).first = buffer.layout;
+      *unit_.bareTypes.Insert(name, {}).value = buffer.layout;
     } else {
-      *unit_.sharedTypes.Insert(name, {}).first = meaning;
+      *unit_.sharedTypes.Insert(name, {}).value = meaning;
     }
     meaning.isProvisional = isProvisional && unit_.isTrial;
   }
@@ -18327,7 +18415,7 @@ class Arguments {
       return Operand();
     }
     if (term.kind == Term::Kind::Constant) {
-      const std::optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
+      const Optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
       if (!bits) Refuse(term, use, MisfitText(term.value, to.scalar));
       return bits ? Constant(to.scalar, *bits) : Operand();
     }
@@ -18763,7 +18851,6 @@ class Locations {
 // Chooses among overloads for a call of a sequence script. Each argument's code converts it for its parameter, so the
 // choice has to come before any of that. It goes by what each argument will be, and writes no code.
 
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail::sequence {
@@ -18873,20 +18960,20 @@ class OverloadChoice {
     return {Kind::Result, NumberType(CommonType(left->scalar, right->scalar))};
   }
 
-  std::optional<Cost> CostOf(const Vector<Argument>& arguments, const Signature& signature) const {
+  Optional<Cost> CostOf(const Vector<Argument>& arguments, const Signature& signature) const {
     if (arguments.size() < signature.count || (arguments.size() > signature.count && !signature.variadic)) return {};
     Cost sum = signature.variadic ? kLastResort : Cost();
     for (std::size_t index = 0; index < signature.count; ++index) {
-      const std::optional<Cost> cost = CostOf(arguments[index], *signature.parameters[index]);
+      const Optional<Cost> cost = CostOf(arguments[index], *signature.parameters[index]);
       if (!cost) return {};
       sum += *cost;
     }
     return sum;
   }
 
-  static std::optional<Cost> If(bool fits, Cost cost = {}) { return fits ? std::optional(cost) : std::nullopt; }
+  static Optional<Cost> If(bool fits, Cost cost = {}) { return fits ? Optional(cost) : std::nullopt; }
 
-  std::optional<Cost> CostOf(const Argument& argument, const Type& to) const {
+  Optional<Cost> CostOf(const Argument& argument, const Type& to) const {
     const Type* type = argument.type;
     const bool isText = argument.kind == Kind::Text || (type && (type->IsString() || type->IsCharPointer()));
     if (isText && (to.IsString() || to.IsCharPointer())) return TextCost(to);
@@ -18910,7 +18997,7 @@ class OverloadChoice {
     return ObjectCost(types_, from, wanted, !isConst && (to.toConst || !to.IsAddress()));
   }
 
-  std::optional<Cost> CostAsNumber(const Argument& argument, const Type& to) const {
+  Optional<Cost> CostAsNumber(const Argument& argument, const Type& to) const {
     const Type& from = *argument.type;
     if (from.kind != TypeKind::Number || (IsFloat(from.scalar) && !IsFloat(to.scalar))) return {};
     if (argument.kind == Kind::Constant && !FitNumber(to.scalar, argument.constant)) return {};
@@ -19280,10 +19367,8 @@ class Stores {
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail::sequence {
 
@@ -19604,14 +19689,14 @@ class Compiler {
   }
 
   // What the arguments after a C format must be. Empty if the function has no format, or it is not a constant.
-  SCRIPTENGINE_COLD Result<std::vector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
-                                                                const Node* format) {
-    const std::optional<FormatFamily> family = FormatFamilyOf(function);
-    if (!family) return std::vector<Placeholder>();
+  SCRIPTENGINE_COLD Result<UncountedVector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
+                                                                    const Node* format) {
+    const Optional<FormatFamily> family = FormatFamilyOf(function);
+    if (!family) return UncountedVector<Placeholder>();
     const Value constant = format->kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(*format)).value : Value();
     const bool isLiteral =
         format->kind == NodeKind::Buffer && format->length == 0 && format->Next()[-1].kind == NodeKind::Text;
-    if (!isLiteral && constant.tag != Tag::String) return std::vector<Placeholder>();
+    if (!isLiteral && constant.tag != Tag::String) return UncountedVector<Placeholder>();
     auto wanted =
         FormatReader(*family, isLiteral ? unit_.syntax.Spelling(format->Next()[-1]) : AsString(constant)->View())
             .Read();
@@ -19633,7 +19718,7 @@ class Compiler {
       unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments"));
       return Term();
     }
-    const Result<std::vector<Placeholder>> format = ReadFormat(call, function, lastFixed);
+    const Result<UncountedVector<Placeholder>> format = ReadFormat(call, function, lastFixed);
     if (!format) unit_.Error(*lastFixed, format.Error().message);
     sound &= static_cast<bool>(format);
     const std::size_t firstValue = values_.size();
@@ -19777,7 +19862,6 @@ class Compiler {
 // ---- sequence/routine_calls.h ----
 // The part of the Compiler that lays routines out and calls script code: directly, by Repeat, and later by Defer.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -19872,8 +19956,7 @@ SCRIPTENGINE_COLD inline bool Compiler::PassToRoutine(const Node& call, const No
                                 : term.kind == Term::Kind::Stored && term.layout.HoldsOne(TypeKind::Pointer);
     sound &= arguments_.Pass(term, isPlainPointer && isConstant ? *TypeOf<const void*>() : type, use);
   }
-  if (std::any_of(form.parameters.begin(), form.parameters.end(),
-                  [](const Type* type) { return MayHoldAddress(*type); })) {
+  if (AnyOf(form.parameters, [](const Type* type) { return MayHoldAddress(*type); })) {
     code_.ListPointees();
   }
   return sound;
@@ -22787,7 +22870,7 @@ class Core final {
       interpreterReason = jit.Error().message;
     }
     if (options.backend == Backend::Jit) return Misuse(Join("the JIT cannot be used: ", interpreterReason));
-    return Install(std::make_unique<interpreter::Interpreter>(runtime));
+    return Install(std::unique_ptr<Executor>(new interpreter::Interpreter(runtime)));
   }
 
   // The back end, if a run is in progress and its frames can be walked. They cannot from inside the allocator or the
@@ -23339,7 +23422,6 @@ class HostObjects final : public Native {
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 namespace scriptengine::detail {
 
@@ -23389,10 +23471,10 @@ class Identities final : public Native {
   }
 
   // That of the class itself, or else of its nearest base that has one.
-  static std::optional<Identity> Find(const Runtime& runtime, const Type& type) {
+  static Optional<Identity> Find(const Runtime& runtime, const Type& type) {
     const Identities* table = Of(runtime);
     if (!table) return {};
-    std::optional<Identity> nearest;
+    Optional<Identity> nearest;
     for (const Identity& identity : table->all_) {
       if (runtime.types.Converts(type, *identity.type) &&
           (!nearest || runtime.types.Derives(*identity.type, *nearest->type)))
@@ -23538,7 +23620,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
     functions_.push_back(&check);
     const ResultCheck added = {CopyText(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
     if (!function.empty()) {
-      *functionChecks.Insert(added.function, added).first = added;
+      *functionChecks.Insert(added.function, added).value = added;
       return;
     }
     for (ResultCheck& earlier : typeChecks) {
@@ -23560,7 +23642,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   // Why scripts could not write the name before or after a dot, or null.
   static const char* ProblemWith(std::string_view name) {
     if (name.empty()) return "the name is empty";
-    if (std::all_of(name.begin(), name.end(), IsWordCharacter)) return nullptr;
+    if (AllOf(name, IsWordCharacter)) return nullptr;
     return "the name may hold only letters, digits and '_'";
   }
 
@@ -23589,7 +23671,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
 
   template <class Members>
   static bool Has(const Members& members, std::string_view name) {
-    return std::any_of(members.begin(), members.end(), [&](const auto& member) { return member.name == name; });
+    return AnyOf(members, [&](const auto& member) { return member.name == name; });
   }
 
   // The copy ends with a zero, so it is also C text.
@@ -23764,7 +23846,6 @@ SCRIPTENGINE_API Result<> Engine::AddNeverNull(const detail::Type& pointee) {
 #include <algorithm>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -23783,8 +23864,8 @@ class FolderWalk {
         options_(options),
         extension_(extension) {
     Visit(root, "", access_.List(root));
-    std::sort(files.begin(), files.end(),
-              [](const File& a, const File& b) { return std::tie(a.name, a.path) < std::tie(b.name, b.path); });
+    Sort(files.begin(), files.end(),
+         [](const File& a, const File& b) { return a.name != b.name ? a.name < b.name : a.path < b.path; });
   }
 
   std::string root;                   // The path of the folder, which is empty or ends in a separator.
@@ -23806,7 +23887,7 @@ class FolderWalk {
                                                             "' (limits.nesting is ", options_.limits.nesting, ")")));
     }
     above_.push_back(std::move(identity));
-    std::sort(listing->begin(), listing->end());
+    Sort(listing->data(), listing->data() + listing->size());
     listing->erase(std::unique(listing->begin(), listing->end()), listing->end());
     for (const std::string& entry : *listing) {
       if (!entry.empty() && entry[0] != '.' && !endless_) Consider(folder + entry, prefix + entry);
@@ -23843,7 +23924,6 @@ class FolderWalk {
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -23871,8 +23951,8 @@ class FolderListing {
       if (isFolder) name.pop_back();
       entries_.push_back({name, KeyOf(name), isFolder});
     }
-    const auto order = [](const Entry& entry) { return std::tie(entry.key, entry.name); };
-    std::sort(entries_.begin(), entries_.end(), [&](const Entry& a, const Entry& b) { return order(a) < order(b); });
+    Sort(entries_.begin(), entries_.end(),
+         [](const Entry& a, const Entry& b) { return a.key != b.key ? a.key < b.key : a.name < b.name; });
     const auto same = [](const Entry& a, const Entry& b) { return a.name == b.name; };
     entries_.erase(std::unique(entries_.begin(), entries_.end(), same), entries_.end());
   }
@@ -23945,7 +24025,7 @@ class FolderListing {
       if (range.second - range.first < rarest.second - rarest.first) rarest = range;
     }
     for (auto suffix = rarest.first; suffix != rarest.second; ++suffix) candidates.push_back(suffix->entry);
-    std::sort(candidates.begin(), candidates.end());
+    Sort(candidates.begin(), candidates.end());
     candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
     return candidates;
   }
@@ -23954,7 +24034,7 @@ class FolderListing {
     for (const Entry& entry : entries_) {
       for (std::string_view text = entry.key; !text.empty(); text.remove_prefix(1)) suffixes_.push_back({text, &entry});
     }
-    std::sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
+    Sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
   }
 
   UncountedVector<Entry> entries_;
@@ -24122,7 +24202,7 @@ class FolderUpdate {
       }
     }
     for (const Member& member : folder_.members) {
-      if (IsRegistered(member) && siblings_.Insert(member.name->View(), false).second) gone_.push_back(member);
+      if (IsRegistered(member) && siblings_.Insert(member.name->View(), false).isNew) gone_.push_back(member);
     }
     // A file that has not changed may call a script that goes. In lenient mode it may have left out one that comes.
     compilesAll_ = !gone_.empty() || (adds && runtime_.options.lenient);
@@ -25611,7 +25691,6 @@ inline const String& StringIn(Slot slot) { return *FromSlot<const String*>(slot)
 // ---- daedalus/runtime/bindings.h ----
 // Which of a module's classes are bound to the host's structs, and which instances live in such structs.
 
-#include <algorithm>
 #include <cstdint>
 
 namespace scriptengine::detail::daedalus {
@@ -25630,14 +25709,13 @@ struct Bindings {
 
   // Whether a reference of that class may lead to a struct of the host's.
   bool MayBeBound(const ClassShape& declared) const {
-    return std::any_of(classes.begin(), classes.end(), [&](const ClassShape* shape) { return shape->Is(declared); });
+    return AnyOf(classes, [&](const ClassShape* shape) { return shape->Is(declared); });
   }
 
   // Whether it may lead to one in which that field is converted.
   bool MayConvert(const ClassShape& declared, std::uint32_t field) const {
-    return std::any_of(classes.begin(), classes.end(), [&](const ClassShape* shape) {
-      return shape->Is(declared) && shape->fields[field].IsConverted();
-    });
+    return AnyOf(classes,
+                 [&](const ClassShape* shape) { return shape->Is(declared) && shape->fields[field].IsConverted(); });
   }
 
   // The class that is bound to exactly that type, or null.
@@ -26727,7 +26805,6 @@ inline void ResetFields(State& state, Record& record) {
 // becomes known. Its Record::writable is the class as which code may use HostedRecord::host without a call: the one
 // that it was last used as, or null if the object may die unannounced.
 
-#include <algorithm>
 #include <cstring>
 #include <memory>
 
@@ -26933,8 +27010,7 @@ inline HostEntry* RegisteredRecordFor(State& state, void* pointer, const Type& t
     const auto isHere = [&](const KnownBase& base) {
       return base.identity == type.Identity() && base.nameHash == type.nameHash && base.offset == 0;
     };
-    return shape.isRegistered && &shape.module == &state &&
-           std::any_of(shape.knownBases.begin(), shape.knownBases.end(), isHere) && !IsNull(&known);
+    return shape.isRegistered && &shape.module == &state && AnyOf(shape.knownBases, isHere) && !IsNull(&known);
   });
   if (entry && IsCurrent(types, *entry)) return entry;
   const ClassShape* shape = state.bindings.BoundTo(type) ? nullptr : HostShapeFor(state, type);
@@ -26982,8 +27058,6 @@ inline void Share(State& state, HostEntry& entry, const std::shared_ptr<void>& g
 // ---- daedalus/runtime/host_structs.h ----
 // Turns the host's pointers into references and back. One object is one instance, through
 // whichever of its registered bases or derived types it is seen. A function that fails leaves the failure pending.
-
-#include <algorithm>
 
 namespace scriptengine {
 class RawInstance;
@@ -27042,8 +27116,7 @@ inline HostEntry* NewHosted(State& state, ClassShape& shape, void* data, const H
 // Whether the class is bound to this type or to a base of it, and no other is bound to something between the two.
 inline bool IsNearestBound(const State& state, const ClassShape& shape, const Type& type) {
   const HostTypes& types = state.runtime.types;
-  return types.Converts(type, *shape.host) &&
-         std::none_of(state.bindings.classes.begin(), state.bindings.classes.end(), [&](const ClassShape* other) {
+  return types.Converts(type, *shape.host) && !AnyOf(state.bindings.classes, [&](const ClassShape* other) {
            return types.Derives(*other->host, *shape.host) && types.Converts(type, *other->host);
          });
 }
@@ -27710,8 +27783,8 @@ class SymbolTable {
 
   // After a reload, whose symbols do not get their numbers in order.
   void SortByNumber() {
-    std::sort(numbered_.begin(), numbered_.end(),
-              [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
+    Sort(numbered_.begin(), numbered_.end(),
+         [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
   }
 
   // As classic code and the host look a name up. The class may be null, and its bases are searched too.
@@ -28731,8 +28804,6 @@ class Advisor {
 // ---- daedalus/check/constants.h ----
 // Works out the value of a checked constant expression, by the same arithmetic that running code uses.
 
-#include <optional>
-
 namespace scriptengine::detail::daedalus {
 
 class ConstantFolder {
@@ -28742,10 +28813,10 @@ class ConstantFolder {
       : unit_(unit), log_(log), used_(used) {}
 
   // Empty after an error.
-  std::optional<Slot> Fold(const Node& node) {
+  Optional<Slot> Fold(const Node& node) {
     failed_ = false;
     const Operand value = Converted(node);
-    return failed_ ? std::nullopt : std::optional(value.bits);
+    return failed_ ? std::nullopt : Optional(value.bits);
   }
 
  private:
@@ -28850,8 +28921,6 @@ class ConstantFolder {
 // Refuses a constant that goes to a number of the host's which cannot hold it. Any body may assign to a named constant,
 // and so make it a variable, so the verdict on those waits until all have been checked.
 
-#include <algorithm>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -28869,7 +28938,7 @@ class ConstantRanges {
     if (!log_ || host.kind != TypeKind::Number || !IsInteger(node.wanted) || AlwaysFits(host.scalar, from)) return;
     if (node.effects & (kCalls | kUsesMember)) return;
     UncountedVector<const Symbol*> constants;
-    const std::optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
+    const Optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
     if (!value || NumberFits(host.scalar, from, *value)) return;
     std::string message = Join(what(), ": ", MisfitText(NumberValue(from, *value), host.scalar));
     if (constants.empty()) return log_->Error(node.position, std::move(message));
@@ -28879,8 +28948,7 @@ class ConstantRanges {
   void Conclude() {
     for (const Waiting& misfit : waiting_) {
       const auto isFixed = [](const Symbol* constant) { return constant->IsFixed(); };
-      if (std::all_of(misfit.constants.begin(), misfit.constants.end(), isFixed))
-        log_->Error(misfit.position, misfit.message);
+      if (AllOf(misfit.constants, isFixed)) log_->Error(misfit.position, misfit.message);
     }
   }
 
@@ -29153,7 +29221,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
   } else if (AsRecord(value)) {
     return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
-    const std::optional<HostLocation> place = HostLocationOf(runtime, value);
+    const Optional<HostLocation> place = HostLocationOf(runtime, value);
     if (place && place->layout.HoldsOne(TypeKind::Object) &&
         !(place->readOnly && type.IsHostClass() && !type.Info().isConst)) {
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
@@ -29387,8 +29455,7 @@ class HostTypeFinder {
       if (named && named->facts.isClass) registered.push_back(named);
       ForEachRelation([&](const BaseClass& relation) {
         const auto isBase = [&](const Type* known) { return SameType(*known, *relation.base); };
-        if (SameType(*relation.derived, *all[next]) && std::none_of(all.begin(), all.end(), isBase))
-          all.push_back(relation.base);
+        if (SameType(*relation.derived, *all[next]) && !AnyOf(all, isBase)) all.push_back(relation.base);
       });
     }
     return registered;
@@ -29524,7 +29591,6 @@ class Leniency {
 // Finds the names that the host registered. Each is looked up once, while the program is checked, and the answer kept:
 // code that is made later must mean the same.
 
-#include <optional>
 #include <string_view>
 
 namespace scriptengine::detail::daedalus {
@@ -29700,7 +29766,7 @@ class Imports {
     } else if (IsNumeric(value)) {
       symbol.kind = Kind::Constant;
       const DataType type = TypeFor(symbol, *NumberType(NaturalScalar(value)));
-      if (const std::optional<Slot> bits = FitNumber(ScalarFor(type), value)) {
+      if (const Optional<Slot> bits = FitNumber(ScalarFor(type), value)) {
         symbol.type = type;
         symbol.bits = *bits;
       }
@@ -29774,7 +29840,7 @@ class Imports {
 
   // The declared type may hold a constant that its natural one does not, as a float holds a large integer.
   void LinkNumber(Symbol& declared, const Value& number) {
-    const std::optional<Slot> bits = FitNumber(HostScalarFor(declared.type), number);
+    const Optional<Slot> bits = FitNumber(HostScalarFor(declared.type), number);
     if (!bits) return Refuse(declared, ": " + MisfitText(number, HostScalarFor(declared.type)));
     declared.kind = Kind::Constant;
     declared.bits = *bits;
@@ -31044,12 +31110,12 @@ class Names final : public DeclaredNames {
   }
 
   // Each is true only the first time, since one mistake deserves one message.
-  bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).second; }
+  bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).isNew; }
   bool FirstMissOfType(std::string_view name, bool asParent) {
-    return (asParent ? missedParents_ : missedTypes_).Insert(name, true).second;
+    return (asParent ? missedParents_ : missedTypes_).Insert(name, true).isNew;
   }
   bool FirstMissOfMember(const Symbol& ofClass, std::string_view name) {
-    return std::exchange(*missedMembers_.Insert(name, nullptr).first, &ofClass) != &ofClass;
+    return std::exchange(*missedMembers_.Insert(name, nullptr).value, &ofClass) != &ofClass;
   }
 
   // What to do about an unknown name. Only with `suggests` are the known ones searched.
@@ -31352,7 +31418,7 @@ class Locals {
   // It gives the local that already has the name, or null.
   Symbol* Add(Symbol& local) {
     local.index = count_++;
-    Symbol*& place = *visible_.Insert(local.Name(), nullptr).first;
+    Symbol*& place = *visible_.Insert(local.Name(), nullptr).value;
     if (place) return place;
     place = &local;
     declared_.push_back(&local);
@@ -31978,7 +32044,7 @@ class LiteralChecker {
     NameMap<bool> given(context_.unit.state.GetMemory());
     for (Node& part : Siblings<Node>(node.first->next)) {
       part.symbol = origin ? FieldFor(*ClassOf(origin), part) : nullptr;
-      if (!given.Insert(part.text, true).second)
+      if (!given.Insert(part.text, true).isNew)
         context_.Error(part.position, "the member ", Quote(part.text), " is given twice");
       Require(context_, *part.first, part.symbol ? part.symbol->type : TypeId::Error, "the value for '", part.text,
               "'");
@@ -32378,7 +32444,6 @@ inline String* Concatenate(State& state, const String& left, const String& right
 // Works out the value of a checked constant expression of edition 2, by the arithmetic and the library that running
 // code uses. The compile keeps each object that this makes.
 
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail::daedalus::edition2 {
@@ -32391,17 +32456,17 @@ class ConstantFolder {
       : unit_(unit), state_(unit.state), resources_(unit.runtime), log_(log), used_(used) {}
 
   // Its value in the type that its use wants. Empty after an error.
-  std::optional<Slot> Fold(const Node& node) {
+  Optional<Slot> Fold(const Node& node) {
     failed_ = false;
     const Slot value = Converted(node);
-    return failed_ ? std::nullopt : std::optional(value);
+    return failed_ ? std::nullopt : Optional(value);
   }
 
   // An empty list or map.
-  std::optional<Slot> Empty(DataType type, Position position) {
+  Optional<Slot> Empty(DataType type, Position position) {
     failed_ = false;
     const Slot value = Made(NewContainer(state_, type.Info()), position);
-    return failed_ ? std::nullopt : std::optional(value);
+    return failed_ ? std::nullopt : Optional(value);
   }
 
  private:
@@ -32596,7 +32661,7 @@ class ConstantFolder {
 };
 
 // For a constant that a check needs, which has been fitted to its type.
-inline std::optional<Slot> Fold(Context& context, const Node& node) {
+inline Optional<Slot> Fold(Context& context, const Node& node) {
   return ConstantFolder(context.unit, context.shared.log).Fold(node);
 }
 
@@ -32607,7 +32672,7 @@ void RequireRange(Context& context, const Node& node, const Type& host, const Pi
                           (node.form == Form::Name && node.symbol && node.symbol->IsFixed() && node.symbol->isEdition2);
   if (!context.shared.log || !isConstant || host.kind != TypeKind::Number || !IsNumber(node.wanted)) return;
   const Scalar from = ScalarFor(node.wanted);
-  const std::optional<Slot> value = Fold(context, node);
+  const Optional<Slot> value = Fold(context, node);
   if (value && !NumberFits(host.scalar, from, *value))
     context.Error(node.position, use..., ": ", MisfitText(NumberValue(from, *value), host.scalar));
 }
@@ -32673,8 +32738,6 @@ inline void NotePointerUse(Unit& unit, const Node& argument, const Type& element
 
 // ---- daedalus/check/edition2/host_arguments.h ----
 // Fits a checked expression to a C++ type: that of a parameter, a field or a variable of the host's.
-
-#include <optional>
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -32752,11 +32815,11 @@ inline void NoteChange(Context& context, Node& argument, const Type& host, std::
 }
 
 // Empty if FitToHost would refuse the argument. This changes nothing.
-inline std::optional<Cost> CostOfArgument(Context& context, const Node& argument, const Type& host) {
+inline Optional<Cost> CostOfArgument(Context& context, const Node& argument, const Type& host) {
   const DataType natural = context.hosts.Of(host, Toward::Host);
   const DataType type = argument.type;
   if (natural == TypeId::Void || ChangesContainer(host)) return {};
-  const auto costIf = [](bool fits, Cost cost) { return fits ? std::optional(cost) : std::nullopt; };
+  const auto costIf = [](bool fits, Cost cost) { return fits ? Optional(cost) : std::nullopt; };
   if (argument.form == Form::Null)
     return costIf((MayBeNull(natural) || natural == TypeId::Func) &&
                       (host.kind != TypeKind::Reference || host.element->container),
@@ -32775,7 +32838,6 @@ inline std::optional<Cost> CostOfArgument(Context& context, const Node& argument
 // ---- daedalus/check/edition2/overload_chooser.h ----
 // Chooses among the host's functions of one name, by the types of arguments that have been checked.
 
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail::daedalus::edition2 {
@@ -32793,7 +32855,7 @@ class OverloadChooser {
   SCRIPTENGINE_NOINLINE Symbol* Choose(std::string_view name, Position position) {
     if (Symbol* chosen = context_.symbols.hosts.ChoiceAt(place_)) return chosen;
     const auto isWrong = [](const Node* argument) { return argument->type == TypeId::Error; };
-    if (std::any_of(arguments.begin(), arguments.end(), isWrong)) return nullptr;
+    if (AnyOf(arguments, isWrong)) return nullptr;
     Choice<Symbol*> choice;
     for (Symbol* candidate : candidates) choice.Consider(candidate, CostOf(*TypedCallee(*candidate)->signature));
     if (choice.Best()) return context_.symbols.hosts.choices.Insert(place_, choice.Best());
@@ -32810,11 +32872,11 @@ class OverloadChooser {
   Vector<Symbol*> candidates;
 
  private:
-  std::optional<Cost> CostOf(const Signature& signature) const {
+  Optional<Cost> CostOf(const Signature& signature) const {
     if (arguments.size() < signature.count || (arguments.size() > signature.count && !signature.variadic)) return {};
     Cost sum = signature.variadic ? kLastResort : Cost();
     for (std::size_t index = 0; index < signature.count; ++index) {
-      const std::optional<Cost> cost = CostOfArgument(context_, *arguments[index], *signature.parameters[index]);
+      const Optional<Cost> cost = CostOfArgument(context_, *arguments[index], *signature.parameters[index]);
       if (!cost) return {};
       sum += *cost;
     }
@@ -32830,10 +32892,8 @@ class OverloadChooser {
 // ---- daedalus/check/formats.h ----
 // Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
 
-#include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
@@ -32846,7 +32906,7 @@ inline TypeId DataTypeOf(const Placeholder& placeholder) {
 
 // It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
 inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
-  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
+  const Optional<FormatFamily> family = FormatFamilyOf(callee);
   if (!family) return;
   Node* format = call.last->first;
   const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
@@ -32858,7 +32918,7 @@ inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
   const auto refuse = [&](const Node& node, std::string message) {
     if (log) log->Error(node.position, std::move(message));
   };
-  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
+  const Result<UncountedVector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
   if (!placeholders) return refuse(*format, placeholders.Error().message);
   Node* argument = format;
   for (const Placeholder& placeholder : *placeholders) {
@@ -33423,8 +33483,7 @@ namespace scriptengine::detail::daedalus {
 inline bool FieldsCover(const NamedTypes& names, const NamedType& named) {
   UncountedVector<const NamedField*> fields;
   for (const NamedField& field : named.fields) fields.push_back(&field);
-  std::sort(fields.begin(), fields.end(),
-            [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
+  Sort(fields.begin(), fields.end(), [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
   std::size_t end = 0;
   std::size_t count = 0;
   bool hasGap = false;
@@ -33487,7 +33546,6 @@ inline UncountedVector<ValueLeaf> LeavesOf(const NamedTypes& names, const NamedT
 // Checks the operators of the host's types. The function for each is found again by the operator's position, with
 // HostImports::ChoiceAt. Two values that are compared without one are compared by their fields.
 
-#include <algorithm>
 #include <string_view>
 
 namespace scriptengine::detail::daedalus::edition2 {
@@ -33537,8 +33595,7 @@ class HostOperators {
         const auto isSame = [&](const Symbol* known) {
           return SameParameters(*TypedCallee(*known)->signature, *member.function->signature);
         };
-        if (std::none_of(chooser.candidates.begin(), chooser.candidates.end(), isSame))
-          chooser.candidates.push_back(&context_.hosts.SymbolFor(member));
+        if (!AnyOf(chooser.candidates, isSame)) chooser.candidates.push_back(&context_.hosts.SymbolFor(member));
       }
     }
     if (chooser.candidates.empty()) return TypeId::Void;
@@ -34109,13 +34166,12 @@ class OperatorChecker {
 // ---- daedalus/check/edition2/task_checker.h ----
 // Says which calls wait, and checks that only a task makes them, and what `start` is given.
 
-#include <optional>
 #include <utility>
 
 namespace scriptengine::detail::daedalus::edition2 {
 
 // For a checked node in a task. Empty if it is no call that waits. Any sequence script may turn out to.
-inline std::optional<WaitKind> WaitKindOf(const Node& node) {
+inline Optional<WaitKind> WaitKindOf(const Node& node) {
   if (node.form == Form::Library) {
     const auto id = FromSlot<LibraryId>(node.bits);
     if (id != LibraryId::Wait && id != LibraryId::Yield) return {};
@@ -34123,14 +34179,14 @@ inline std::optional<WaitKind> WaitKindOf(const Node& node) {
   }
   if (!IsCall(node) || !node.symbol) return {};
   const Symbol& function = *node.symbol;
-  if (!function.external) return function.isTask ? std::optional(WaitKind::Call) : std::nullopt;
+  if (!function.external) return function.isTask ? Optional(WaitKind::Call) : std::nullopt;
   if (RoleOf(HostValueOf(function)) == Role::EntryPoint) return WaitKind::Sequence;
-  return ReturnsPause(function) ? std::optional(WaitKind::Pause) : std::nullopt;
+  return ReturnsPause(function) ? Optional(WaitKind::Pause) : std::nullopt;
 }
 
 inline void RequireTaskIfWaiting(Context& context, Node& call) {
   if (&call == context.started || (context.owner && context.owner->isTask)) return;
-  const std::optional<WaitKind> kind = WaitKindOf(call);
+  const Optional<WaitKind> kind = WaitKindOf(call);
   const bool isTask = IsCall(call) && call.symbol && call.symbol->isTask;
   if (!isTask && (!kind || kind == WaitKind::Sequence)) return;
   const bool isInFunction = context.owner && context.owner->kind == Kind::Function;
@@ -34219,7 +34275,6 @@ class ExpressionChecker final : public Expressions {
 // Checks the value and the labels of a switch. Each label becomes a Number, also if it is a string.
 
 #include <cstddef>
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail::daedalus::edition2 {
@@ -34252,8 +34307,7 @@ class SwitchChecker {
   }
 
   void Label(Node& label, DataType type) {
-    const std::optional<Slot> value =
-        Require(context_, label, type, "this case") ? Fold(context_, label) : std::nullopt;
+    const Optional<Slot> value = Require(context_, label, type, "this case") ? Fold(context_, label) : std::nullopt;
     isSound_ = isSound_ && value;
     if (!value) return;
     BecomeConstant(label, type, Extended(ScalarFor(type), *value));
@@ -34287,7 +34341,6 @@ class SwitchChecker {
 // Works out the type and the initial value of a Declare node, whether it is a global, a member, a parameter or a local.
 
 #include <cstdint>
-#include <optional>
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -34318,7 +34371,7 @@ class VariableChecker {
   bool InitialValues(const Node& declare, DataType type, Vector<Slot>& values) {
     if (!isSound_ || type == TypeId::Error) return false;
     ConstantFolder folder(context_.unit, context_.shared.log);
-    const auto add = [&](std::optional<Slot> value, std::size_t count) {
+    const auto add = [&](Optional<Slot> value, std::size_t count) {
       if (value) values.resize(values.size() + count, *value);
       return value.has_value();
     };
@@ -34347,7 +34400,7 @@ class VariableChecker {
   }
 
   DataType ArrayOf(DataType element, Node& size, const Node& declare) {
-    const std::optional<Slot> bits =
+    const Optional<Slot> bits =
         Require(context_, size, TypeId::Int, "the size of '", declare.text, "'") ? Fold(context_, size) : std::nullopt;
     if (!bits) return TypeId::Error;
     const auto count = FromSlot<std::int32_t>(*bits);
@@ -34985,7 +35038,7 @@ class FramePlanner {
       return std::string_view(kept.data(), kept.size());
     };
     const std::string_view plain = keep(Join("(", about, ")"));
-    const std::uint32_t count = ++*uses_.Insert(plain, 0).first;
+    const std::uint32_t count = ++*uses_.Insert(plain, 0).value;
     hidden_.push_back(plain);
     AddSlot(local, count == 1 ? plain : keep(Join("(", about, " ", count, ")")));
   }
@@ -35292,8 +35345,6 @@ class KeptLocals {
 // The games allow several ways to write one access. This rewrites them all to one, so that later stages meet no other:
 // a bare member `hp` becomes `this.hp`, and `x[0]` becomes `x` if that is no array.
 
-#include <optional>
-
 namespace scriptengine::detail::daedalus {
 
 class AccessChecker {
@@ -35473,7 +35524,7 @@ class AccessChecker {
       // It is its own element 0. A named constant may become a variable, so such an index is still checked when it
       // runs.
       if (index.form == Form::Number && index.bits == 0) return RemoveSuffixAfter(access, before);
-      if (context_.log && ConstantFolder(context_.unit, nullptr).Fold(index) != std::optional<Slot>(0)) {
+      if (context_.log && ConstantFolder(context_.unit, nullptr).Fold(index) != Slot{0}) {
         return context_.Error(index.position, Quote(array.Name()), " is not an array");
       }
     }
@@ -36022,13 +36073,12 @@ class TypeParser {
 
 #include <charconv>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace scriptengine::detail::daedalus::edition2 {
 
 // The text after the colon in `{x:08.2}`. Empty if it is malformed.
-inline std::optional<TextFormat> ReadFormat(std::string_view text) {
+inline Optional<TextFormat> ReadFormat(std::string_view text) {
   const auto take = [&](char sign) {
     const bool found = !text.empty() && text[0] == sign;
     if (found) text.remove_prefix(1);
@@ -36043,7 +36093,7 @@ inline std::optional<TextFormat> ReadFormat(std::string_view text) {
   if (!text.empty() && IsDigit(text[0]) && !read(format.width, TextFormat::kWidest)) return {};
   if (take('.') && !read(format.digits, TextFormat::kMostDigits)) return {};
   format.isHexadecimal = take('x');
-  return text.empty() ? std::optional(format) : std::nullopt;
+  return text.empty() ? Optional(format) : std::nullopt;
 }
 
 class ExpressionParser {
@@ -36316,8 +36366,7 @@ class ExpressionParser {
       tokens_.Refuse(tokens_.Where(), "in a string, ':' starts a format; write '{(c ? a : b)}'");
     if (!tokens_.Is(Token::Colon) && !tokens_.Is(Token::CloseBrace)) tokens_.Expected("':' or '}'");
     if (tokens_.IsLost()) return token.size();
-    const std::optional<TextFormat> format =
-        at == close ? TextFormat() : ReadFormat(token.substr(at + 1, close - at - 1));
+    const Optional<TextFormat> format = at == close ? TextFormat() : ReadFormat(token.substr(at + 1, close - at - 1));
     if (!format) {
       tokens_.Error(tokens_.Where(),
                     Join("a format is [0][width][.digits][x], as in {x:08.2}, with a width of at most ",
@@ -37412,7 +37461,6 @@ class Checker {
 // Finds the calls of one function, for Module::CallsOf. No tree is kept after a compile, so each body is read again.
 
 #include <algorithm>
-#include <optional>
 #include <string_view>
 
 namespace scriptengine::detail::daedalus {
@@ -37473,13 +37521,12 @@ class LineComments {
 };
 
 // The value of an argument that is the same in every call.
-inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
+inline Optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
   UncountedVector<const Symbol*> constants;
-  const std::optional<Slot> value = unit.symbols.FileAt(argument.position)
-                                        ? edition2::ConstantFolder(unit, nullptr, &constants).Fold(argument)
-                                        : ConstantFolder(unit, nullptr, &constants).Fold(argument);
-  const bool varies = std::any_of(constants.begin(), constants.end(),
-                                  [](const Symbol* constant) { return constant->changes || constant->standsIn; });
+  const Optional<Slot> value = unit.symbols.FileAt(argument.position)
+                                   ? edition2::ConstantFolder(unit, nullptr, &constants).Fold(argument)
+                                   : ConstantFolder(unit, nullptr, &constants).Fold(argument);
+  const bool varies = AnyOf(constants, [](const Symbol* constant) { return constant->changes || constant->standsIn; });
   return varies ? std::nullopt : value;
 }
 
@@ -37580,7 +37627,6 @@ class ClassLayout {
 // gives the type Error.
 
 #include <cstdint>
-#include <optional>
 
 namespace scriptengine::detail::daedalus {
 
@@ -37618,7 +37664,7 @@ class DeclaredTypes {
   // The type of a variable whose type's name stands for `element`.
   DataType WithSize(DataType element, const VariableDeclaration& variable) {
     if (!variable.isArray) return element;
-    std::optional<Slot> bits;
+    Optional<Slot> bits;
     if (variable.size != kNowhere) {
       Reparser parser(context_.unit.sources, variable.size, context_.ForReparsing());
       bits = NextConstant(parser, TypeId::Int, "the size of ", variable.name);
@@ -37644,7 +37690,7 @@ class DeclaredTypes {
     bool areKnown = true;
     std::size_t count = 0;
     do {
-      const std::optional<Slot> value = NextConstant(parser, type.Element(), "the value for ", constant.name);
+      const Optional<Slot> value = NextConstant(parser, type.Element(), "the value for ", constant.name);
       areKnown = areKnown && value;
       values.push_back(value.value_or(0));
       ++count;
@@ -37656,7 +37702,7 @@ class DeclaredTypes {
   }
 
  private:
-  std::optional<Slot> NextConstant(Reparser& parser, DataType type, const char* use, Word name) {
+  Optional<Slot> NextConstant(Reparser& parser, DataType type, const char* use, Word name) {
     context_.nodes.Reset();
     Node& node = parser.Expression();
     ExpressionChecker(context_).Require(node, type, use, name.text);
@@ -39400,7 +39446,7 @@ inline void PushAnswer(Runtime& runtime, const Value& answer) { runtime.Push(ans
 inline Vector<Task*> TasksOf(const State& state) {
   Vector<Task*> tasks(state.GetMemory());
   state.tasks.ForEach([&](Scheduled& task) { tasks.push_back(static_cast<Task*>(&task)); });
-  std::sort(tasks.begin(), tasks.end(), [](const Task* left, const Task* right) { return left->id < right->id; });
+  Sort(tasks.begin(), tasks.end(), [](const Task* left, const Task* right) { return left->id < right->id; });
   return tasks;
 }
 
@@ -39621,8 +39667,8 @@ class Entry final : public RoutineFunction {
     signature_ = {&types.Own(*wanted.result), parameters_.data(), wanted.count};
     role = static_cast<std::uint8_t>(Role::TypedFunction);
     isTyped_ = true;
-    takesInstance_ = std::any_of(parameters_.begin(), parameters_.end(),
-                                 [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
+    takesInstance_ =
+        AnyOf(parameters_, [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
   }
 
   // The code that copies a container lies in the library that has described it, and that may be unloaded.
@@ -39684,7 +39730,7 @@ class Entry final : public RoutineFunction {
     if (signature_.result->kind != TypeKind::Void && !passes(function.type, *signature_.result, Toward::Host))
       return false;
     const Symbol* parameter = function.first;
-    return std::all_of(parameters_.begin(), parameters_.end(), [&](const Type* theirs) {
+    return AllOf(parameters_, [&](const Type* theirs) {
       const DataType ours = std::exchange(parameter, parameter->next)->type;
       if (ours != TypeId::Reference) return ours == TypeId::String || passes(ours, *theirs, Toward::Script);
       return theirs->IsAddress() && UsualShapeFor(state_, ours, *theirs->element);
@@ -39697,11 +39743,10 @@ class Entry final : public RoutineFunction {
     if (!lean_) lean_ = &unit.NewLeanEntry(*code_->symbol, signature_, false);
     if (!executor.Translate(*lean_)) return;
     // A C caller may leave anything above a narrow number.
-    const bool takesWords = std::all_of(parameters_.begin(), parameters_.end(), [](const Type* type) {
-      return type->kind == TypeKind::Number && SizeOf(type->scalar) >= 4;
-    });
-    const bool takesText = std::any_of(parameters_.begin(), parameters_.end(),
-                                       [](const Type* type) { return type->IsString() || type->IsCharPointer(); });
+    const bool takesWords = AllOf(
+        parameters_, [](const Type* type) { return type->kind == TypeKind::Number && SizeOf(type->scalar) >= 4; });
+    const bool takesText =
+        AnyOf(parameters_, [](const Type* type) { return type->IsString() || type->IsCharPointer(); });
     Shortcut kind = Shortcut::Leaf;
     address = takesWords ? executor.AsLeaf(*lean_) : nullptr;
     if (!address && lean_->mayHaveShortcut && !takesText && executor.Kind() == Backend::Jit && !runtime->state.failed) {
@@ -40129,7 +40174,7 @@ inline std::int32_t HaveEqualFields(const NamedTypes& names, const Type& type, c
   if (type.kind != TypeKind::Object)
     return Evaluate(Condition::Equal, type.scalar, LoadScalar(type.scalar, left), LoadScalar(type.scalar, right));
   const NamedType* named = names.Find(type);
-  return named && std::all_of(named->fields.begin(), named->fields.end(), [&](const NamedField& field) {
+  return named && AllOf(named->fields, [&](const NamedField& field) {
            return HaveEqualFields(names, *field.type, left + field.offset, right + field.offset) != 0;
          });
 }
@@ -42742,7 +42787,6 @@ class SortCode {
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <type_traits>
 
@@ -42865,7 +42909,7 @@ T ParseNumber(State& state, const String& string, T fallback) {
     return error == std::errc() && end == text.data() + text.size() ? number : fallback;
   } else {
     const bool isNegative = StartsWith(text, "-");
-    const std::optional<T> size = ReadReal<T>(text.substr(isNegative ? 1 : 0));
+    const Optional<T> size = ReadReal<T>(text.substr(isNegative ? 1 : 0));
     return !size || std::isinf(*size) ? fallback : isNegative ? -*size : *size;
   }
 }
@@ -43941,8 +43985,8 @@ class SwitchCode {
     }
     isOrdered_ = IsInteger(node.first->type);
     if (isOrdered_)
-      std::sort(labels.begin(), labels.end(),
-                [](const Label& left, const Label& right) { return left.value < right.value; });
+      Sort(labels.begin(), labels.end(),
+           [](const Label& left, const Label& right) { return left.value < right.value; });
     code_.At(node.position);
     Search(labels.begin(), labels.end());
     bool reachesEnd = otherwise_ == end;
@@ -44394,7 +44438,6 @@ class Loops {
 // host's slots. Where it would need a run it gives 0 instead, before it has changed anything, and the host then takes
 // the usual way. Otherwise it gives 1, and has put the result into the first slot.
 
-#include <algorithm>
 #include <cstdint>
 
 namespace scriptengine::detail::daedalus {
@@ -44412,7 +44455,7 @@ class LeanEntryCode {
       return !instruction.seldom && Has(instruction.op, kIsCall);
     };
     const opt::Loops loops(function);
-    return loops.areNested && loops.all.empty() && std::none_of(function.code.begin(), function.code.end(), calls);
+    return loops.areNested && loops.all.empty() && !AnyOf(function.code, calls);
   }
 
  private:
@@ -44832,9 +44875,7 @@ class AddressIndex {
 // What the parts of a migration share: the two programs, what has become of each class, and what is lost. The old
 // program is the compile that a reload replaces, or a saved game.
 
-#include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44915,7 +44956,7 @@ class Changes {
       return !now || SignatureFingerprint(*now) != SignatureFingerprint(*before);
     };
     const Vector<Symbol*>& all = old.symbols.AllNumbered();
-    return *(functionsChange_ = std::any_of(all.begin(), all.end(), differs));
+    return *(functionsChange_ = AnyOf(all, differs));
   }
 
   // Each name is listed once for each `what`.
@@ -44939,7 +44980,7 @@ class Changes {
   CountedMap<std::pair<std::string, std::string_view>, bool> lost_;
   AddressIndex replaced_;
   Vector<Record*> replacements_;
-  std::optional<bool> functionsChange_;
+  Optional<bool> functionsChange_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -44950,7 +44991,6 @@ class Changes {
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -45045,7 +45085,7 @@ class Conversion {
 
   static Converted Number(const Rule& rule, Slot value) {
     const DataType to = rule.to;
-    const std::optional<Slot> number = FitValue(ScalarFor(to), NumberValue(ScalarFor(rule.from), value));
+    const Optional<Slot> number = FitValue(ScalarFor(to), NumberValue(ScalarFor(rule.from), value));
     if (!number || (to == TypeId::Bool && *number > 1)) return kMisfit;
     return to == TypeId::Enum && !EnumValueOf(*to.Info().ofEnum, FromSlot<std::int32_t>(*number)) ? kMisfit
                                                                                                   : Converted{*number};
@@ -45110,10 +45150,9 @@ class Conversion {
     for (const auto& [from, to] : rule.leaves) {
       for (std::size_t index = 0; index < from.count; ++index) {
         const Slot bits = from.Read(old, index);
-        const std::optional<Slot> number = index >= to.count ? std::nullopt
-                                           : from.scalar == to.scalar
-                                               ? bits
-                                               : FitValue(to.scalar, NumberValue(from.scalar, bits));
+        const Optional<Slot> number = index >= to.count          ? std::nullopt
+                                      : from.scalar == to.scalar ? bits
+                                                                 : FitValue(to.scalar, NumberValue(from.scalar, bits));
         if (number) StoreScalar(to.scalar, value_.data() + to.offset + index * SizeOf(to.scalar), *number);
         if (!number && bits != 0) result.damage = Damage::Field;
       }
@@ -45387,7 +45426,6 @@ class ObjectMigration {
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -45481,7 +45519,7 @@ class TaskMigration {
     std::uint32_t from;  // kNoSlot if the old frame has no such value.
     std::uint32_t to;
     const Conversion::Rule* rule;
-    mutable std::optional<bool> isNeeded = {};
+    mutable Optional<bool> isNeeded = {};
   };
 
   // What has become of one wait of one function.
@@ -45553,7 +45591,7 @@ class TaskMigration {
     NameMap<bool> isHidden(state_.GetMemory());
     plan.ForEachSlotAt(plan.WaitAt(frame.Number()), [&](std::uint32_t slot) {
       const std::string_view name = plan.slots[slot].name;
-      if (!isHidden.Insert(name, true).second) return;
+      if (!isHidden.Insert(name, true).isNew) return;
       const std::uint32_t* found = slot < plan.argumentCount ? known.Find(old.slots[slot].name) : known.Find(name);
       for (const auto& [renamed, former] : plan.formerNames)
         found = !found && renamed == slot ? known.Find(former) : found;
@@ -45878,7 +45916,6 @@ class SavedGame final : public Unit {
 // Asks the host for the objects that a saved game names by their ids.
 
 #include <memory>
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail::daedalus {
@@ -45887,7 +45924,7 @@ namespace scriptengine::detail::daedalus {
 // failure pending. A struct of a bound class is taken as const, so that scripts gain nothing if the load fails.
 inline Record* FindHostObject(State& state, const SavedHostObject& saved, const Type& type) {
   Runtime& runtime = state.runtime;
-  const std::optional<Identity> identity = Identities::Find(runtime, type);
+  const Optional<Identity> identity = Identities::Find(runtime, type);
   if (!identity) {
     runtime.Fail(Join("the save names one of the host's objects, but its class has no identity; call RegisterIdentity<",
                       TypeText(type), "> before Load"),
@@ -45941,7 +45978,6 @@ inline void FindHostObjects(const SavedGame& game, Changes& changes) {
 // Both follow the same rules. A migration first works out everything, which changes nothing that can be seen and may
 // fail. Its Commit then cannot fail.
 
-#include <algorithm>
 #include <utility>
 
 namespace scriptengine::detail::daedalus {
@@ -46026,7 +46062,7 @@ class Migration {
     const auto isAffected = [&](const Symbol* before) {
       return ShapeOf(*before).mayHaveInstances && objects_.Affects(*before);
     };
-    if (std::none_of(current_.symbols.classes.begin(), current_.symbols.classes.end(), isAffected)) return;
+    if (!AnyOf(current_.symbols.classes, isAffected)) return;
     current_.FindClassesInUse();
     AddressIndex shapes(state_.GetMemory());
     for (const Symbol* before : current_.symbols.classes) {
@@ -46107,7 +46143,6 @@ class Migration {
 // ---- daedalus/syntax/edition_line.h ----
 // Reads the `edition 2;` that a file may start with, and tells the author of a classic file when that is what it lacks.
 
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail::daedalus {
@@ -46118,7 +46153,7 @@ struct EditionLine {
 };
 
 // Empty, after an error, if the file is of no edition that this engine knows.
-inline std::optional<EditionLine> ReadEditionLine(const SourceFile& file, const ParseContext& context) {
+inline Optional<EditionLine> ReadEditionLine(const SourceFile& file, const ParseContext& context) {
   TokenStream tokens(file, file.start, context);
   if (!tokens.AcceptName("EDITION")) return EditionLine{Edition::Classic, file.start};
   const Slot number = tokens.Is(Token::Integer) ? tokens.lexer.Bits() : 0;
@@ -46405,7 +46440,7 @@ class SourceReader {
     }
     std::string name(rest);
     if (name.find('*') != name.npos) return ReadMatches(*folder, name, mention);
-    if (const std::optional<Found> found = Respell(*folder, name, mention)) Read(*folder, name, *found, mention);
+    if (const Optional<Found> found = Respell(*folder, name, mention)) Read(*folder, name, *found, mention);
   }
 
   void ReadMatches(Folder& folder, const std::string& pattern, Mention mention) {
@@ -46420,7 +46455,7 @@ class SourceReader {
   }
 
   // Spells the name as the folder does, if it is listed there. Gives nothing after an error.
-  std::optional<Found> Respell(Folder& folder, std::string& name, Mention mention) {
+  Optional<Found> Respell(Folder& folder, std::string& name, Mention mention) {
     const Result<FolderListing>& listing = ListingOf(folder);
     if (!listing) return Found::AsWritten;
     const UncountedVector<const FolderListing::Entry*> entries = listing->Find(name);
@@ -46684,7 +46719,7 @@ class Inlining {
     const auto isCandidate = [&](const Instruction& call) {
       return call.op == Op::Call && call.routine && !call.seldom && (mayRecurse || call.routine != &routine_);
     };
-    if (std::none_of(body_.code.begin(), body_.code.end(), isCandidate)) return false;
+    if (!AnyOf(body_.code, isCandidate)) return false;
     const Loops loops(body_);
     const Vector<Instruction> old = TakeCode(body_);
     std::size_t growth = 0;
@@ -46729,7 +46764,7 @@ class Inlining {
     for (RegisterId id = 0; id < call.operandCount; ++id) {
       if (!mayMove(body_, body_.OperandsOf(call)[id], code.IsReference(id))) return false;
     }
-    return call.result == kNoRegister || std::all_of(code.code.begin(), code.code.end(), [&](const Instruction& last) {
+    return call.result == kNoRegister || AllOf(code.code, [&](const Instruction& last) {
              return last.op != Op::Return ||
                     (last.operandCount > 0 && mayMove(code, code.OperandsOf(last)[0], body_.IsReference(call.result)));
            });
@@ -46855,7 +46890,7 @@ class Peeling {
       const auto varies = [&](const Operand& operand) {
         return operand.isRegister && writtenIn_[operand.Register()] == &loop;
       };
-      if (inner.seldom || std::any_of(operands.begin(), operands.end(), varies)) return false;
+      if (inner.seldom || AnyOf(operands, varies)) return false;
       if (inner.op == Op::Load)
         return !calls && !isStored[kAnyMemory] && inner.alias != kAnyMemory && !isStored[inner.alias];
       if (inner.op == Op::Poll || inner.op == Op::EnterCall || inner.op == Op::CheckIndex) return true;
@@ -47575,8 +47610,6 @@ class ValueNumbering {
 // Improves a body for either back end, before its references are lowered. Nothing that a script or the host can observe
 // changes. Only Daedalus calls this, so a host that runs only sequences does not compile it.
 
-#include <algorithm>
-
 namespace scriptengine::detail::opt {
 
 // Most code of a game runs seldom, and optimising it would only lengthen the start.
@@ -47584,7 +47617,7 @@ inline bool IsWorthOptimising(const Routine& routine, const Body& body) {
   const auto repeats = [&](const Instruction& instruction) {
     return instruction.polls || (instruction.op == Op::Call && instruction.routine == &routine);
   };
-  return routine.runsOften || std::any_of(body.code.begin(), body.code.end(), repeats);
+  return routine.runsOften || AnyOf(body.code, repeats);
 }
 
 // Some of the work grows with the length of a body times the depth of its nesting.
@@ -47612,7 +47645,7 @@ inline void Optimise(Routine& routine, Body& body, BodySource& source) {
   NumberValues(routine, body);
   // A loop may show that it is a counted one only now that the load of its limit has left it.
   const auto checks = [](const Instruction& instruction) { return instruction.op == Op::CheckIndex; };
-  if (std::any_of(body.code.begin(), body.code.end(), checks)) NumberValues(routine, body);
+  if (AnyOf(body.code, checks)) NumberValues(routine, body);
   ConstantHoisting::Run(body, routine.program->executor.Kind());
 }
 
@@ -47666,7 +47699,7 @@ class ReferenceLowering {
 
   bool Reads(const Instruction& instruction, RegisterId reference) const {
     const OperandRange operands = body_.OperandsOf(instruction);
-    return std::any_of(operands.begin(), operands.end(), [&](const Operand& operand) {
+    return AnyOf(operands, [&](const Operand& operand) {
       return operand.isRegister && body_.BaseOf(operand.Register()) == reference;
     });
   }
@@ -47699,7 +47732,7 @@ class ReferenceLowering {
       const std::uint32_t collections = collectionsBefore[EndOfDanger(span)] - collectionsBefore[span.start / 2];
       if (collections > writes[id].byCollecting) rooted.push_back(AtTime(span.start, id));
     }
-    std::sort(rooted.begin(), rooted.end());
+    Sort(rooted.begin(), rooted.end());
     SlotSharing slots(body_.code.get_allocator());
     for (const TimedId timed : rooted) slotOf_[IdOf(timed)] = slots.Take(liveness.spans[IdOf(timed)]);
     slotCount_ = slots.Size();
@@ -47870,7 +47903,7 @@ class Compiler {
  public:
   // Gives the module new code: from its files or, if there is `text`, with that in place of its main file. The caller
   // keeps the module alive. A failure has been reported.
-  static Result<> Compile(State& state, std::optional<std::string_view> text, Losses losses) {
+  static Result<> Compile(State& state, Optional<std::string_view> text, Losses losses) {
     return WithNewUnit(state, [&](Unit& unit) -> Result<> {
       Compiler compiler(unit, nullptr);
       compiler.log_.Guard([&] {
@@ -47897,7 +47930,7 @@ class Compiler {
 
   // For tools. It reports the same errors, but leaves the module as it is. It gives the Unit even if there were errors,
   // with all the symbols that could be declared. The observer's symbols live as long as that. None of its code may run.
-  static Result<Handle> Analyse(State& state, std::optional<std::string_view> text, NameObserver& observer) {
+  static Result<Handle> Analyse(State& state, Optional<std::string_view> text, NameObserver& observer) {
     Handle handle;
     const Result<> made = WithNewUnit(state, [&](Unit& unit) -> Result<> {
       Compiler compiler(unit, &observer);
@@ -47937,7 +47970,7 @@ class Compiler {
     context_.names.observer = observer;
   }
 
-  void ReadAndCheck(std::optional<std::string_view> text) {
+  void ReadAndCheck(Optional<std::string_view> text) {
     Read(text);
     Check(previous_ ? &previous_->symbols : nullptr);
   }
@@ -47967,7 +48000,7 @@ class Compiler {
     unit_.workingFolder = previous_->workingFolder;
   }
 
-  void Read(std::optional<std::string_view> text) {
+  void Read(Optional<std::string_view> text) {
     const Options& options = unit_.runtime.options;
     HostGuard& guard = unit_.runtime.heap.GetReporter().Guard();
     // A reload reads the same files, wherever the host has moved to since.
@@ -48004,7 +48037,7 @@ class Compiler {
     std::size_t apiSymbols = 0;
     if (apiFiles > 0) imports_.apiEnd = files[apiFiles - 1].start + Count(files[apiFiles - 1].text) + 1;
     for (std::size_t index = 0; index < files.size(); ++index) {
-      const std::optional<EditionLine> line = ReadEditionLine(files[index], parsing);
+      const Optional<EditionLine> line = ReadEditionLine(files[index], parsing);
       if (!line) {
         context_.isIncomplete = true;
       } else if (line->edition == Edition::Classic) {
@@ -48117,14 +48150,13 @@ inline void ExportAll(Unit& unit) {
 // ---- daedalus/runtime/forgetting.h ----
 // Works out which references an object of the host's takes with it when it goes, and makes them null.
 
-#include <algorithm>
 #include <cstdint>
 
 namespace scriptengine::detail::daedalus {
 
 // Whether a bound member of the struct at `data` lies in the object.
 inline bool HoldsBoundMember(const HostObject& object, const ClassShape& shape, std::uintptr_t data) {
-  return std::any_of(shape.fields.begin(), shape.fields.end(), [&](const Field& field) {
+  return AnyOf(shape.fields, [&](const Field& field) {
     return field.IsBound() && object.Contains(data + static_cast<std::uintptr_t>(field.hostOffset));
   });
 }
@@ -48145,7 +48177,7 @@ inline bool IsSameObject(const HostObject& object, const HostEntry& entry) {
 // Whether the host has registered a field of the type `inner` at the start of `outer`, however deep inside.
 inline bool StartsWithField(const NamedTypes& names, const Type& outer, const Type& inner) {
   const NamedType* named = names.Find(outer);
-  return named && std::any_of(named->fields.begin(), named->fields.end(), [&](const NamedField& field) {
+  return named && AnyOf(named->fields, [&](const NamedField& field) {
            const Type& first = Innermost(*field.type);
            return field.offset == 0 && first.kind == TypeKind::Object &&
                   (SameType(first, inner) || StartsWithField(names, first, inner));
@@ -48518,7 +48550,7 @@ inline CoroutineBase* NewCalledCoroutine(Runtime& runtime, std::uint32_t count) 
 namespace scriptengine {
 namespace detail::daedalus {
 
-inline Result<Module> CompileModule(Core& core, std::string_view name, std::optional<std::string_view> text,
+inline Result<Module> CompileModule(Core& core, std::string_view name, Optional<std::string_view> text,
                                     const ModuleOptions& options) {
   const Result<Runtime*> runtime = core.Open();
   if (!runtime) return runtime.Propagate();
@@ -48686,7 +48718,7 @@ inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
     argument.text = unit.symbols.FileAt(node.position) ? edition2::Unescaped(node.text, false) : std::string(node.text);
   } else if (!IsNumber(node.wanted) && node.wanted != TypeId::String) {
     return argument;
-  } else if (const std::optional<Slot> value = FixedValueOf(unit, node)) {
+  } else if (const Optional<Slot> value = FixedValueOf(unit, node)) {
     argument.type = SymbolTypeOf(node.wanted);
     if (node.wanted == TypeId::String) argument.text = StringIn(*value).View();
     if (node.wanted == TypeId::Float) argument.real = FromSlot<float>(*value);
@@ -49614,7 +49646,6 @@ class ValueReader {
 // Reads the bytes that runtime/saves/writer.h has written into a SavedGame. Whatever they are, the result is either a
 // pending failure or a game in which every value has its type. It needs nothing of the program or of the host.
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <string_view>
@@ -49638,8 +49669,7 @@ class SaveReader {
     types_.Symbols();
     for (std::uint32_t count = in_.Size(); count > 0 && !types_.Failed(); --count) Class();
     const auto isIncomplete = [](const Symbol* symbol) { return symbol->kind == Kind::Class && !symbol->object; };
-    in_.Require(std::none_of(game_.symbols.declared.begin(), game_.symbols.declared.end(), isIncomplete),
-                "a class is not described");
+    in_.Require(!AnyOf(game_.symbols.declared, isIncomplete), "a class is not described");
     while (Symbol* symbol = types_.Failed() ? nullptr : types_.Numbered()) Variable(*symbol);
     Tasks();
     for (std::uint32_t count = in_.Size(); count > 0 && !types_.Failed(); --count) values_.Read(TypeId::Reference);
@@ -49825,7 +49855,6 @@ class SaveReader {
 // Replaces a module's state by a saved game. The game's ints may hold the numbers of symbols, and code and constants
 // hold such numbers too. So unless the program numbers its names as the game does, it is first compiled again.
 
-#include <algorithm>
 #include <string_view>
 
 namespace scriptengine::detail::daedalus {
@@ -49854,8 +49883,8 @@ class Loader {
  private:
   static bool HasNumbersOf(const Unit& unit, const SavedGame& game) {
     KnownNumbers known(game.symbols, unit.state.GetMemory());
-    return std::all_of(unit.symbols.declared.begin(), unit.symbols.declared.end(),
-                       [&](const Symbol* global) { return HasNumberOf(unit, known, *global, nullptr); });
+    return AllOf(unit.symbols.declared,
+                 [&](const Symbol* global) { return HasNumberOf(unit, known, *global, nullptr); });
   }
 
   static bool HasNumberOf(const Unit& unit, KnownNumbers& known, const Symbol& symbol, const Symbol* owner) {
@@ -49888,7 +49917,6 @@ class Loader {
 // ---- daedalus/runtime/saves/type_writer.h ----
 // Writes the names and the types of a program into a saved game, so that the game can be read without that program.
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -49990,7 +50018,7 @@ class TypeWriter {
     const auto isPointer = [](const ValueLeaf& leaf) { return leaf.scalar == Scalar::Void; };
     if (!FieldsCover(unit_.runtime.names, named)) {
       fields.problem = "the fields that the host has registered do not cover it";
-    } else if (std::any_of(fields.leaves.begin(), fields.leaves.end(), isPointer)) {
+    } else if (AnyOf(fields.leaves, isPointer)) {
       fields.problem = "one of its fields is a pointer";
     }
     if (fields.problem) fields.leaves = {{"", Scalar::U8, 0, 1}};
@@ -50021,7 +50049,6 @@ class TypeWriter {
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail::daedalus {
@@ -50038,9 +50065,9 @@ inline void* AddressFor(const Runtime& runtime, const Identity& identity, const 
 }
 
 // Empty unless a load could find the object again, as one of its class.
-inline std::optional<Identity> IdentityOf(const Runtime& runtime, const Record& record) {
+inline Optional<Identity> IdentityOf(const Runtime& runtime, const Record& record) {
   const Type& type = SavedClassOf(runtime, record);
-  const std::optional<Identity> identity = Identities::Find(runtime, type);
+  const Optional<Identity> identity = Identities::Find(runtime, type);
   if (!identity || SameType(*identity->type, type)) return identity;
   const HostObject found = MostDerived(runtime.types, {AddressFor(runtime, *identity, record), *identity->type});
   return runtime.types.Converts(*found.type, type) ? identity : std::nullopt;
@@ -50233,7 +50260,6 @@ class ValueWriter {
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -50303,7 +50329,7 @@ class SaveWriter {
 
   // One without an identity is refused where it is written, since that can name the place.
   std::int64_t IdOf(const Record& record) {
-    const std::optional<Identity> identity = runtime_.state.failed ? std::nullopt : IdentityOf(runtime_, record);
+    const Optional<Identity> identity = runtime_.state.failed ? std::nullopt : IdentityOf(runtime_, record);
     if (!identity) return 0;
     const void* const address = AddressFor(runtime_, *identity, record);
     const std::int64_t id = identity->IdOf(address);
@@ -50623,7 +50649,6 @@ SCRIPTENGINE_API Coroutine Engine::CurrentCoroutine() {
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <utility>
 
@@ -50643,21 +50668,21 @@ struct Probe {
 
 struct ProbedFile {
   Probe* ProbeAt(std::uint32_t offset) const {
-    const auto* entry = probes.Find(offset);
-    return entry ? entry->value.get() : nullptr;
+    auto* entry = probes.Find(offset);
+    return entry ? &entry->value : nullptr;
   }
 
   // The first one on that line or after it, or null.
   Probe* FirstFromLine(int line) const {
     auto* entry = probes.First();
-    while (entry && entry->value->line < line) entry = probes.Next(entry);
-    return entry ? entry->value.get() : nullptr;
+    while (entry && entry->value.line < line) entry = probes.Next(entry);
+    return entry ? &entry->value : nullptr;
   }
 
   std::string name;
   std::string path;            // Empty unless it is a file on disk.
   std::uint64_t accepted = 0;  // It is higher for a later compile, and 0 if none has been free of errors.
-  OrderedMap<std::uint32_t, std::unique_ptr<Probe>> probes;
+  OrderedMap<std::uint32_t, Probe> probes;
 };
 
 // The same for each way of naming a file. Empty if there is no such file.
@@ -50672,18 +50697,19 @@ inline std::string FullPathOf(const std::string& file, const std::string& workin
 class ProbeTable {
  public:
   ProbedFile& FileFor(const SourceFile& source, const std::string& workingFolder) {
-    const std::string name(source.name);
-    std::unique_ptr<ProbedFile>& file = files_.Insert({name, std::hash<std::string_view>()(source.text)}, nullptr);
-    if (file) return *file;
-    file = std::make_unique<ProbedFile>();
-    file->name = name;
-    file->path = FullPathOf(name, workingFolder);
-    return *file;
+    std::string name(source.name);
+    const FileKey key = {name, std::hash<std::string_view>()(source.text)};
+    if (auto* known = files_.Find(key)) return known->value;
+    std::string path = FullPathOf(name, workingFolder);
+    ProbedFile& file = files_.Ensure(key);
+    file.name = std::move(name);
+    file.path = std::move(path);
+    return file;
   }
 
   Probe& Add(ProbedFile& file, std::uint32_t offset, int line) {
     if (Probe* known = file.ProbeAt(offset)) return *known;
-    Probe& probe = *file.probes.Insert(offset, std::make_unique<Probe>());
+    Probe& probe = file.probes.Ensure(offset);
     probe.line = line;
     probe.offset = offset;
     probe.file = &file;
@@ -50699,7 +50725,7 @@ class ProbeTable {
   template <class Visit>
   void ForEachFile(const Visit& visit) const {
     for (auto* entry = files_.First(); entry; entry = files_.Next(entry)) {
-      if (entry->value && entry->value->accepted != 0) visit(*entry->value);
+      if (entry->value.accepted != 0) visit(entry->value);
     }
   }
 
@@ -50733,22 +50759,24 @@ class ProbeTable {
   std::uint64_t lastAccepted = 0;
 
  private:
+  using FileKey = std::pair<std::string, std::size_t>;  // Its name, and a hash of its text.
+
   static std::string LinesOf(const ProbedFile& file) {
     std::string text;
     int found = 0;
     int hit = 0;
     for (auto* entry = file.probes.First(); entry; ++found) {
-      const int line = entry->value->line;
+      const int line = entry->value.line;
       std::uint64_t count = 0;
-      for (; entry && entry->value->line == line; entry = file.probes.Next(entry))
-        count = std::max(count, entry->value->count);
+      for (; entry && entry->value.line == line; entry = file.probes.Next(entry))
+        count = std::max(count, entry->value.count);
       hit += count > 0 ? 1 : 0;
       text += Join("DA:", line, ",", count, "\n");
     }
     return Join(text, "LF:", found, "\nLH:", hit, "\nend_of_record\n");
   }
 
-  OrderedMap<std::pair<std::string, std::size_t>, std::unique_ptr<ProbedFile>> files_;
+  OrderedMap<FileKey, ProbedFile> files_;
   std::atomic<Probe*> newest_{nullptr};
   std::atomic<bool> areAllArmed_{false};
 };
@@ -51001,7 +51029,6 @@ class CallStack {
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -51118,15 +51145,15 @@ struct Number {
   Slot bits;
 };
 
-inline std::optional<Number> NumberIn(const Datum& datum) {
+inline Optional<Number> NumberIn(const Datum& datum) {
   if (datum.kind == Datum::Kind::Host && datum.host->kind == TypeKind::Number)
     return Number{datum.host->scalar, Extended(datum.host->scalar, datum.Read())};
   if (datum.kind != Datum::Kind::Script || !IsNumber(datum.type)) return {};
   return Number{HostScalarFor(datum.type), Extended(ScalarFor(datum.type), datum.Read())};
 }
 
-inline std::optional<std::string_view> TextIn(const Datum& datum) {
-  if (datum.kind == Datum::Kind::Text) return datum.host ? std::optional<std::string_view>(datum.text) : std::nullopt;
+inline Optional<std::string_view> TextIn(const Datum& datum) {
+  if (datum.kind == Datum::Kind::Text) return datum.host ? Optional<std::string_view>(datum.text) : std::nullopt;
   if (datum.kind == Datum::Kind::Script && datum.type == TypeId::String)
     return datum.Read() != 0 ? daedalus::StringIn(datum.Read()).View() : std::string_view();
   if (datum.kind == Datum::Kind::Row && datum.host->isCharacter) {
@@ -51137,12 +51164,12 @@ inline std::optional<std::string_view> TextIn(const Datum& datum) {
   if (datum.host->IsString()) return CharactersAt(*datum.host, datum.address);
   // A pointer to char that is not const may as well lead to bytes without a zero.
   if (datum.host->IsCharPointer() && datum.host->toConst && datum.Read() != 0)
-    return FromSlot<const char*>(datum.Read());
+    return std::string_view(FromSlot<const char*>(datum.Read()));
   return {};
 }
 
 // What a reference, a container or a pointer leads to, which may be null. Empty for any other value.
-inline std::optional<void*> TargetOf(const Datum& datum) {
+inline Optional<void*> TargetOf(const Datum& datum) {
   if (datum.kind == Datum::Kind::Host && datum.host->IsAddress()) return FromSlot<void*>(datum.Read());
   if (datum.kind != Datum::Kind::Script || IsNumber(datum.type) || datum.type.IsArray() || TextIn(datum)) return {};
   auto* object = FromSlot<Object*>(datum.Read());
@@ -51198,7 +51225,7 @@ class Parts {
   explicit Parts(Runtime& runtime) : runtime_(runtime) {}
 
   // Empty unless it is an array, a list or a map.
-  static std::optional<std::size_t> ItemCount(const Datum& whole) {
+  static Optional<std::size_t> ItemCount(const Datum& whole) {
     if (whole.kind == Datum::Kind::Script && whole.type.IsArray()) return whole.type.Count();
     if (whole.kind == Datum::Kind::List || (whole.kind == Datum::Kind::Row && !TextIn(whole))) return whole.count;
     std::size_t count = 0;
@@ -51257,14 +51284,14 @@ class Parts {
   }
 
   std::string Summary(const Datum& datum) const {
-    if (const std::optional<std::string_view> text = TextIn(datum)) return QuotedText(*text);
+    if (const Optional<std::string_view> text = TextIn(datum)) return QuotedText(*text);
     if (datum.kind == Datum::Kind::Text) return datum.text;
-    if (const std::optional<std::size_t> count = ItemCount(datum)) return Join("[", Plural(*count, "item"), "]");
-    const std::optional<void*> target = TargetOf(datum);
+    if (const Optional<std::size_t> count = ItemCount(datum)) return Join("[", Plural(*count, "item"), "]");
+    const Optional<void*> target = TargetOf(datum);
     if (target && !*target) return "NULL";
     if (datum.kind == Datum::Kind::Script) return ScriptSummary(datum);
     if (target) return AddressText(*target);
-    if (const std::optional<Number> number = NumberIn(datum)) return NumberSummary(*datum.host, *number);
+    if (const Optional<Number> number = NumberIn(datum)) return NumberSummary(*datum.host, *number);
     if (ContainerOf(datum)) return Summary(PointerIn(datum));
     std::string fields;
     for (const Datum& member : Members(datum)) {
@@ -51307,8 +51334,7 @@ class Parts {
                        daedalus::AddressOfItem(array, stored, index), array, whole.isReadOnly);
   }
 
-  using SlotVisitor = std::function<bool(const Slot*, const Slot*)>;
-
+  template <class SlotVisitor>
   static void ForEachInHost(const Datum& whole, SlotVisitor visit) {
     const auto forward = [](void* visitor, const Slot* key, const Slot* item) {
       return (*static_cast<SlotVisitor*>(visitor))(key, item);
@@ -51395,7 +51421,6 @@ class Parts {
 // The variables that a call can see.
 
 #include <algorithm>
-#include <optional>
 #include <string_view>
 
 namespace scriptengine::detail::debug {
@@ -51444,7 +51469,7 @@ class Scopes {
     return unit_ && !call_.symbol->isEdition2 ? EqualIgnoringCase(left, right) : left == right;
   }
 
-  std::optional<Datum> Find(std::string_view name) const {
+  Optional<Datum> Find(std::string_view name) const {
     const UncountedVector<Datum> locals = Locals();
     if (const Datum* local = Among(locals, name)) return *local;
     if (const Datum* self = unit_ ? Among(locals, "this") : nullptr) {
@@ -51453,13 +51478,13 @@ class Scopes {
     }
     if (const daedalus::Symbol* symbol = GlobalNamed(name); symbol && symbol->HoldsValue()) return Of(*symbol);
     const Value value = runtime_.heap.RawGet(Environment(), name);
-    return value.IsNil() ? std::nullopt : std::optional(StackDatum(runtime_, value));
+    return value.IsNil() ? std::nullopt : Optional(StackDatum(runtime_, value));
   }
 
-  std::optional<Datum> FindEnumValue(std::string_view ofEnum, std::string_view name) const {
+  Optional<Datum> FindEnumValue(std::string_view ofEnum, std::string_view name) const {
     if (const daedalus::Symbol* symbol = GlobalNamed(ofEnum); symbol && symbol->kind == daedalus::Kind::Enum) {
       const daedalus::Symbol* value = unit_->symbols.ExactMember(symbol, name);
-      return value ? std::optional(ScriptValue(unit_, value->type, value->bits)) : std::nullopt;
+      return value ? Optional(ScriptValue(unit_, value->type, value->bits)) : std::nullopt;
     }
     const NamedType* named = runtime_.names.Find(ofEnum);
     if (!named) return {};
@@ -51482,8 +51507,7 @@ class Scopes {
   }
 
   static void SortByName(UncountedVector<Datum>& all, std::ptrdiff_t first) {
-    std::sort(all.begin() + first, all.end(),
-              [](const Datum& left, const Datum& right) { return left.name < right.name; });
+    Sort(all.begin() + first, all.end(), [](const Datum& left, const Datum& right) { return left.name < right.name; });
   }
 
   const sequence::CompiledScript& Script() const { return *static_cast<sequence::CompiledScript*>(call_.program); }
@@ -51589,7 +51613,6 @@ class Scopes {
 // Works out an expression in a call that stands still. It takes the tree from edition 2's parser and walks it itself,
 // since compiled code could change the program: reading an instance may create it, and a property is a call.
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51603,8 +51626,8 @@ Failure Refusal(const Pieces&... pieces) {
 
 inline Result<bool> TruthOf(const Result<Datum>& datum) {
   if (!datum) return datum.Propagate();
-  if (const std::optional<Number> number = NumberIn(*datum)) return !IsZero(Promoted(number->type), number->bits);
-  if (const std::optional<void*> target = TargetOf(*datum)) return *target != nullptr;
+  if (const Optional<Number> number = NumberIn(*datum)) return !IsZero(Promoted(number->type), number->bits);
+  if (const Optional<void*> target = TargetOf(*datum)) return *target != nullptr;
   return Refusal("a condition is a number or a reference, but this is ", TypeTextOf(*datum));
 }
 
@@ -51618,7 +51641,7 @@ class Evaluator final : private daedalus::DeclaredNames {
 
   Result<Datum> Evaluate(std::string_view text) {
     // A name of a sequence script may hold blanks and signs.
-    if (std::optional<Datum> named = scopes_.Find(Trimmed(text))) return std::move(*named);
+    if (Optional<Datum> named = scopes_.Find(Trimmed(text))) return std::move(*named);
     Memory& memory = runtime_.heap.GetMemory();
     Sources sources(memory);
     const Result<SourceFile> file = sources.Add("expression", text, runtime_.options.limits);
@@ -51653,7 +51676,7 @@ class Evaluator final : private daedalus::DeclaredNames {
       case Form::Text: return TextDatum(daedalus::edition2::Unescaped(node.text, false));
       case Form::Null: return ScriptValue(unit_, TypeId::Reference, 0);
       case Form::Name:
-        if (std::optional<Datum> named = scopes_.Find(node.text)) return std::move(*named);
+        if (Optional<Datum> named = scopes_.Find(node.text)) return std::move(*named);
         return Refusal("there is no variable ", Quote(node.text), " here");
       case Form::Unary: return Unary(node);
       case Form::Binary: return Chain(node);
@@ -51680,7 +51703,7 @@ class Evaluator final : private daedalus::DeclaredNames {
   // A literal with a point is a float beside a float, as in compiled code.
   static Datum Settled(const Node& node, const Datum& value, const Datum& other) {
     const Node& literal = node.form == Form::Unary ? *node.first : node;
-    const std::optional<Number> number = NumberIn(other);
+    const Optional<Number> number = NumberIn(other);
     if (!literal.Has(daedalus::kIsLoose) || !number || number->type != Scalar::F32) return value;
     return NumberDatum(Scalar::F32, Convert(Scalar::F32, Scalar::F64, value.bits));
   }
@@ -51708,16 +51731,16 @@ class Evaluator final : private daedalus::DeclaredNames {
   }
 
   static Result<Datum> Apply(const daedalus::BinaryOperator& operation, const Datum& left, const Datum& right) {
-    const std::optional<Number> a = NumberIn(left);
-    const std::optional<Number> b = NumberIn(right);
+    const Optional<Number> a = NumberIn(left);
+    const Optional<Number> b = NumberIn(right);
     if (a && b) return OnNumbers(operation, *a, *b);
-    const std::optional<std::string_view> first = TextIn(left);
-    const std::optional<std::string_view> second = TextIn(right);
+    const Optional<std::string_view> first = TextIn(left);
+    const Optional<std::string_view> second = TextIn(right);
     if (first && second && operation.IsComparison())
       return Truth(detail::Evaluate(operation.condition, Scalar::I32, ToSlot(first->compare(*second)), 0));
     if (first && second && operation.spelling == "+") return TextDatum(Join(*first, *second));
     if (TargetOf(left) && TargetOf(right) && operation.kind == daedalus::OperatorKind::Equality)
-      return Truth((TargetOf(left) == TargetOf(right)) == (operation.condition == Condition::Equal));
+      return Truth((*TargetOf(left) == *TargetOf(right)) == (operation.condition == Condition::Equal));
     return Refusal(Quote(operation.spelling), " does not take ", TypeTextOf(left), " and ", TypeTextOf(right));
   }
 
@@ -51754,19 +51777,19 @@ class Evaluator final : private daedalus::DeclaredNames {
   Result<Datum> Access(const Node& node) {
     const Node& suffix = *node.last;
     if (suffix.form == Form::Member && node.first->form == Form::Name && !scopes_.Find(node.first->text)) {
-      if (std::optional<Datum> value = scopes_.FindEnumValue(node.first->text, suffix.text)) return std::move(*value);
+      if (Optional<Datum> value = scopes_.FindEnumValue(node.first->text, suffix.text)) return std::move(*value);
     }
     Result<Datum> whole = Walk(*node.first);
     if (!whole) return whole;
-    if (TargetOf(*whole) == std::optional<void*>(nullptr)) return Refusal(Quote(node.first->text), " leads to NULL");
+    if (TargetOf(*whole) == nullptr) return Refusal(Quote(node.first->text), " leads to NULL");
     if (suffix.form == Form::Member) return Member(*whole, suffix.text);
     const Result<Datum> index = Walk(*suffix.first);
     return index ? Item(*whole, *index) : index;
   }
 
   Result<Datum> Member(const Datum& whole, std::string_view name) const {
-    const std::optional<std::string_view> text = TextIn(whole);
-    const std::optional<std::size_t> length = text ? text->size() : Parts::ItemCount(whole);
+    const Optional<std::string_view> text = TextIn(whole);
+    const Optional<std::size_t> length = text ? text->size() : Parts::ItemCount(whole);
     if (length && name == "Length") return NumberDatum(Scalar::I32, *length);
     const UncountedVector<Datum> members = parts_.Members(whole);
     if (const Datum* member = scopes_.Among(members, name)) return *member;
@@ -51774,8 +51797,8 @@ class Evaluator final : private daedalus::DeclaredNames {
   }
 
   Result<Datum> Item(const Datum& whole, const Datum& index) const {
-    std::optional<Datum> found;
-    const std::optional<Number> number = NumberIn(index);
+    Optional<Datum> found;
+    const Optional<Number> number = NumberIn(index);
     if (Parts::HasKeys(whole)) {
       parts_.ForEachItem(whole, 0, [&](const Datum& key, Datum item) {
         if (*TruthOf(Apply(OperatorSpelt("=="), key, index))) found = std::move(item);
@@ -51783,7 +51806,7 @@ class Evaluator final : private daedalus::DeclaredNames {
       });
     } else if (!number || IsFloat(number->type)) {
       return Refusal("an index is an integer");
-    } else if (const std::optional<std::string_view> text = TextIn(whole); text && number->bits < text->size()) {
+    } else if (const Optional<std::string_view> text = TextIn(whole); text && number->bits < text->size()) {
       found = NumberDatum(Scalar::I32, static_cast<unsigned char>((*text)[static_cast<std::size_t>(number->bits)]));
     } else if (number->bits < Parts::ItemCount(whole).value_or(0)) {
       parts_.ForEachItem(whole, static_cast<std::size_t>(number->bits), [&](const Datum&, Datum item) {
@@ -51809,14 +51832,13 @@ class Evaluator final : private daedalus::DeclaredNames {
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
 namespace scriptengine::detail::debug {
 
 // Whether that hit, counted from 1, meets the condition. Empty if the condition is malformed.
-inline std::optional<bool> MeetsHitCondition(std::string_view condition, std::uint64_t hit) {
+inline Optional<bool> MeetsHitCondition(std::string_view condition, std::uint64_t hit) {
   condition = Trimmed(condition);
   if (condition.empty()) return true;
   const std::string_view sign = condition.substr(0, condition.find_first_not_of("<>=%"));
@@ -51844,7 +51866,7 @@ inline std::string LogText(std::string_view message, const Call& call) {
     text += message.substr(0, open);
     if (!value) {
       text += Join("<", value.Error().message, ">");
-    } else if (const std::optional<std::string_view> plain = TextIn(*value)) {
+    } else if (const Optional<std::string_view> plain = TextIn(*value)) {
       text += *plain;
     } else {
       text += Parts(call.program->runtime).Summary(*value);
@@ -51995,12 +52017,12 @@ inline Result<> Assign(Heap& heap, const Datum& place, const Datum& value) {
   const bool isOfScript = place.kind == Datum::Kind::Script;
   if (!place.address || place.isReadOnly || (isOfScript && place.type == TypeId::Func))
     return Refusal(Quote(place.name), " cannot be changed");
-  const std::optional<Number> before = NumberIn(place);
-  if (const std::optional<Number> number = NumberIn(value); number && before)
+  const Optional<Number> before = NumberIn(place);
+  if (const Optional<Number> number = NumberIn(value); number && before)
     return AssignNumber(place, before->type, *number);
-  if (const std::optional<std::string_view> text = TextIn(value); text && TextIn(place))
+  if (const Optional<std::string_view> text = TextIn(value); text && TextIn(place))
     return AssignText(heap, place, std::string(*text));
-  const std::optional<void*> target = isOfScript && IsCollected(place.type) ? TargetOf(value) : std::nullopt;
+  const Optional<void*> target = isOfScript && IsCollected(place.type) ? TargetOf(value) : std::nullopt;
   if (target && !*target && place.type == TypeId::Reference) {
     if (!place.mayBeSetToNull) return Refusal("the code here counts on ", Quote(place.name), " not becoming NULL");
     AssignObject(heap, place, place.unit->state.null);
@@ -52041,7 +52063,7 @@ class Inspector {
   }
 
   // Empty if there is no such thread. The main thread is null.
-  std::optional<CoroutineBase*> ThreadWithId(int id) const {
+  Optional<CoroutineBase*> ThreadWithId(int id) const {
     if (id == Debugger::kMainThread) return nullptr;
     for (auto* entry = threadIds_.First(); entry; entry = threadIds_.Next(entry)) {
       if (entry->value == id) return entry->key;
@@ -52056,7 +52078,7 @@ class Inspector {
     for (const LiveRun& run : stack_.runs) {
       if (run.thread) all.push_back(run.thread);
     }
-    std::sort(all.begin(), all.end(), [](CoroutineBase* left, CoroutineBase* right) {
+    Sort(all.begin(), all.end(), [](CoroutineBase* left, CoroutineBase* right) {
       return std::pair(left->id, left) < std::pair(right->id, right);
     });
     all.erase(std::unique(all.begin(), all.end()), all.end());
@@ -52071,7 +52093,7 @@ class Inspector {
 
   // Unless the scripts stand still, the frames could be gone at any time. Then they get no numbers.
   std::vector<Debugger::Frame> Frames(int id, bool standStill) {
-    const std::optional<CoroutineBase*> thread = ThreadWithId(id);
+    const Optional<CoroutineBase*> thread = ThreadWithId(id);
     std::vector<Debugger::Frame> frames;
     if (!thread) return frames;
     for (const Call& call : stack_.CallsOf(*thread)) {
@@ -52107,7 +52129,7 @@ class Inspector {
   Result<Debugger::Variable> SetVariable(int children, std::string_view name, std::string_view expression) {
     if (!Numbered(parents_, children)) return Gone();
     const Parent parent = *Numbered(parents_, children);
-    std::optional<Datum> place;
+    Optional<Datum> place;
     ForEachChild(parent, 0, [&](const Datum& child) {
       if (child.name == name) place = child;
       return !place;
@@ -52305,8 +52327,9 @@ class Profiler {
     }
     UncountedVector<std::size_t> order(functions_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
-      return std::pair(-functions_[left].row.ownSeconds, left) < std::pair(-functions_[right].row.ownSeconds, right);
+    Sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
+      const double difference = functions_[left].row.ownSeconds - functions_[right].row.ownSeconds;
+      return difference != 0 ? difference > 0 : left < right;
     });
     ProfileReport report;
     UncountedVector<std::size_t> rowOf(functions_.size());
@@ -52378,7 +52401,6 @@ class Profiler {
 #include <algorithm>
 #include <atomic>
 #include <functional>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -52446,7 +52468,7 @@ class Session final : public Debugger {
   void AtStatement(Probe& probe) {
     if (runsOfHandler_ > 0) return;
     if (wantsWake_.exchange(false) && onWake_) CallHandler([handler = onWake_] { handler(); });
-    std::optional<Stop> stop = probe.hasBreakpoint ? Hit(probe) : std::nullopt;
+    Optional<Stop> stop = probe.hasBreakpoint ? Hit(probe) : std::nullopt;
     if (!stop && EndsStep(probe)) stop = Stop{Reason::Step, 0, 0, {}};
     if (wantsPause_.exchange(false) && !stop) stop = Stop{Reason::Pause, 0, 0, {}};
     if (stop) StandStill(std::move(*stop), &probe);
@@ -52522,8 +52544,8 @@ class Session final : public Debugger {
     breakpoints_.PlaceIfStale();
   }
 
-  std::optional<Stop> Hit(const Probe& probe) {
-    std::optional<Stop> stop;
+  Optional<Stop> Hit(const Probe& probe) {
+    Optional<Stop> stop;
     std::vector<std::string> messages;
     const Call call = stack.Innermost();
     for (BreakpointTable::Entry& entry : breakpoints_.entries) {
@@ -52551,7 +52573,7 @@ class Session final : public Debugger {
     if (stack.runs.back().thread != thread) {
       // A step into a host function may come to a coroutine that this resumes.
       const auto isOfThread = [&](const LiveRun& run) { return run.thread == stepping_.thread; };
-      return step == Step::In && (!thread || std::any_of(stack.runs.begin(), stack.runs.end(), isOfThread));
+      return step == Step::In && (!thread || AnyOf(stack.runs, isOfThread));
     }
     const std::int64_t now = stack.DepthOf(thread);
     if (now != depth || step == Step::Out) return now < depth || step == Step::In;
@@ -52656,7 +52678,6 @@ inline void ReachLabel(Session& session, const FunctionInfo& label) {
 //
 // These are ordinary instructions, so the optimiser can work on the function as on any other.
 
-#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -52680,7 +52701,7 @@ class FunctionPass {
     const auto runsOtherCode = [](const Instruction& instruction) {
       return !IsProbe(instruction) && MayRunScript(instruction);
     };
-    if (options_.debug && !options_.profile && std::none_of(old.begin(), old.end(), runsOtherCode)) {
+    if (options_.debug && !options_.profile && !AnyOf(old, runsOtherCode)) {
       EnterLeaf(code);
     } else if (HasFrame()) {
       slots_ = code.CallHost(options_.profile ? Hook<EnterProfiled>() : Hook<EnterFunction>(),
@@ -53034,11 +53055,7 @@ class Watcher final : public Monitor {
   // With make_shared, GCC would optimise the whole debugger in any host that releases a shared_ptr of its own.
   static void Destroy(Session* ended) { delete ended; }
 
-  ProgramInfo& InfoOf(const Program& program) {
-    std::unique_ptr<ProgramInfo>& info = programs_.Insert(&program, nullptr);
-    if (!info) info = std::make_unique<ProgramInfo>();
-    return *info;
-  }
+  ProgramInfo& InfoOf(const Program& program) { return programs_.Ensure(&program); }
 
   static std::uint32_t OffsetOf(const Program& program, Position position) {
     return position - program.sources.FileAt(position).start;
@@ -53131,7 +53148,7 @@ class Watcher final : public Monitor {
   Runtime& runtime_;
   Executor& backend_;
   HostCallPass hostCalls_;
-  OrderedMap<const Program*, std::unique_ptr<ProgramInfo>> programs_;
+  OrderedMap<const Program*, ProgramInfo> programs_;
 };
 
 }  // namespace scriptengine::detail::debug
@@ -53150,10 +53167,13 @@ namespace debug {
 class MonitoredBackend final : public Executor {
  public:
   MonitoredBackend(Runtime& runtime, std::unique_ptr<Executor> backend)
-      : backend_(std::move(backend)),
-        monitor_(new Watcher(runtime, *backend_), [](Monitor* ended) { delete static_cast<Watcher*>(ended); }) {
-    runtime.monitor = monitor_.get();
+      : backend_(std::move(backend)), monitor_(new Watcher(runtime, *backend_)) {
+    runtime.monitor = monitor_;
+    destroy_ = [](Monitor* ended) { delete static_cast<Watcher*>(ended); };
   }
+  MonitoredBackend(const MonitoredBackend&) = delete;
+  MonitoredBackend& operator=(const MonitoredBackend&) = delete;
+  ~MonitoredBackend() override { destroy_(monitor_); }
 
   Backend Kind() const override { return backend_->Kind(); }
   bool Translate(Routine& routine) override { return backend_->Translate(routine); }
@@ -53168,7 +53188,8 @@ class MonitoredBackend final : public Executor {
 
  private:
   std::unique_ptr<Executor> backend_;
-  std::unique_ptr<Monitor, void (*)(Monitor*)> monitor_;  // A plain destructor would have every host compile it.
+  Monitor* monitor_;
+  void (*destroy_)(Monitor*);  // A plain destructor would have every host compile it.
 };
 
 }  // namespace debug
@@ -53380,12 +53401,12 @@ class Assembler {
   std::string Listing() const { return "; asmjit has been built with ASMJIT_NO_LOGGING\n"; }
 #else
   void StartListing() {
-    log_ = std::make_unique<asmjit::StringLogger>();
+    isListing_ = true;
     PauseListing(false);
   }
-  bool IsListing() const { return SCRIPTENGINE_UNLIKELY(log_); }
-  void Note(const std::string& line) { log_->log((line + '\n').c_str()); }
-  std::string Listing() const { return log_->data(); }
+  bool IsListing() const { return SCRIPTENGINE_UNLIKELY(isListing_); }
+  void Note(const std::string& line) { log_.log((line + '\n').c_str()); }
+  std::string Listing() const { return log_.data(); }
 #endif
 
  private:
@@ -53404,9 +53425,10 @@ class Assembler {
 #ifdef ASMJIT_NO_LOGGING
   void PauseListing(bool) {}
 #else
-  void PauseListing(bool pauses) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(pauses ? nullptr : log_.get()); }
+  void PauseListing(bool pauses) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(pauses ? nullptr : &log_); }
 
-  std::unique_ptr<asmjit::StringLogger> log_;
+  asmjit::StringLogger log_;
+  bool isListing_ = false;
 #endif
   asmjit::CodeHolder holder_;
   isa::Assembler assembler_;
@@ -55091,7 +55113,6 @@ inline Location IncomingLocation(Scalar type, const Placement& placement, bool f
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 
 namespace scriptengine::detail::jit {
 
@@ -55099,7 +55120,7 @@ namespace scriptengine::detail::jit {
 struct Site {
   std::uint32_t returnOffset;
   Position position;
-  std::optional<Trap> trap;  // For a call of the failure stub whose failure is not yet pending.
+  Optional<Trap> trap;  // For a call of the failure stub whose failure is not yet pending.
 };
 
 struct Translation {
@@ -55133,7 +55154,7 @@ class CodeMap {
   struct Call {
     const Routine* routine;
     Position position;
-    std::optional<Trap> trap;
+    Optional<Trap> trap;
   };
 
   // Its routine is null unless the address lies in this engine's code.
@@ -56756,7 +56777,6 @@ class Frame {
 // fail. Those are written after the last instruction, so that the paths that do not fail are straight.
 
 #include <cstdint>
-#include <optional>
 
 namespace scriptengine::detail::jit {
 
@@ -56816,7 +56836,7 @@ class LoweringContext {
   }
 
   // After a call: notes the source position of its return address.
-  void MarkSite(std::optional<Trap> trap = {}) { translation.sites.push_back({machine.Offset(), position, trap}); }
+  void MarkSite(Optional<Trap> trap = {}) { translation.sites.push_back({machine.Offset(), position, trap}); }
 
   // Writes code that ends the run.
   SCRIPTENGINE_NOINLINE void Fail(Trap trap) {
@@ -57635,9 +57655,9 @@ class Jit final : public Executor {
 #endif
     if (HasShadowStack())
       return Unavailable("the thread has a shadow stack, past which a failing script cannot return");
-    auto jit = std::make_unique<Jit>(runtime, catchesCalls, optimisations);
-    if (!jit->TakeFirstPages()) return Refused();
-    return std::unique_ptr<Executor>(std::move(jit));
+    std::unique_ptr<Executor> jit(new Jit(runtime, catchesCalls, optimisations));
+    if (!static_cast<Jit&>(*jit).TakeFirstPages()) return Refused();
+    return jit;
   }
 
   Jit(Runtime& runtime, bool catchesCalls, Optimisations optimisations)

@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "binding/format_functions.h"
 #include "binding/type.h"
 #include "support/result.h"
 #include "support/text.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 
@@ -37,7 +37,7 @@ class FormatReader {
   FormatReader(FormatFamily family, std::string_view format) : scans_(family == FormatFamily::Scan), rest_(format) {}
 
   // One for each argument after the format.
-  SCRIPTENGINE_COLD Result<std::vector<Placeholder>> Read() {
+  SCRIPTENGINE_COLD Result<UncountedVector<Placeholder>> Read() {
     for (std::size_t percent; (percent = rest_.find('%')) != rest_.npos;) {
       start_ = rest_.substr(percent);
       rest_.remove_prefix(percent + 1);
@@ -155,7 +155,7 @@ class FormatReader {
   std::string_view rest_;
   std::string_view start_;  // From the '%' that is being read on.
   std::size_t taken_ = 0;
-  std::vector<Placeholder> placeholders_;
+  UncountedVector<Placeholder> placeholders_;
 };
 
 }  // namespace scriptengine::detail

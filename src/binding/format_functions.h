@@ -4,9 +4,9 @@
 #include <array>
 #include <cstdint>
 #include <cstdio>
-#include <optional>
 
 #include "binding/type.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail {
 
@@ -46,7 +46,7 @@ static inline FormatFunctions FormatFunctionsOfThisFile() {
 #pragma clang diagnostic pop
 #endif
 
-inline std::optional<FormatFamily> FormatFamilyAmong(const FormatFunctions& functions, const Callee& callee) {
+inline Optional<FormatFamily> FormatFamilyAmong(const FormatFunctions& functions, const Callee& callee) {
   for (const FormatFunction& known : functions) {
     if (known.address && known.address == callee.address && known.fixed == callee.signature->count) return known.family;
   }
@@ -66,16 +66,16 @@ struct FormatFunctionsOfFile {
 
 static const FormatFunctionsOfFile kOwnFormatFunctions(FormatFunctionsOfThisFile());
 
-SCRIPTENGINE_COLD inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+SCRIPTENGINE_COLD inline Optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
   for (const FormatFunctionsOfFile* file = FormatFunctionsOfFile::first; file; file = file->next) {
-    if (const std::optional<FormatFamily> family = FormatFamilyAmong(file->functions, callee)) return family;
+    if (const Optional<FormatFamily> family = FormatFamilyAmong(file->functions, callee)) return family;
   }
   return std::nullopt;
 }
 
 #else
 
-SCRIPTENGINE_COLD inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+SCRIPTENGINE_COLD inline Optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
   return FormatFamilyAmong(FormatFunctionsOfThisFile(), callee);
 }
 

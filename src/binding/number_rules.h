@@ -5,11 +5,11 @@
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "binding/arithmetic.h"
 #include "binding/type_rules.h"
+#include "support/optional.h"
 #include "values/value.h"
 
 namespace scriptengine::detail {
@@ -64,7 +64,7 @@ inline Scalar NaturalScalar(const Value& number) {
 }
 
 // A number as another type that has its very value. A float goes to an integer if it has no fraction.
-inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
+inline Optional<Slot> FitValue(Scalar to, const Value& number) {
   Scalar from = CarrierOf(number);
   Slot bits = number.bits;
   if (from == Scalar::F64 && !IsFloat(to)) {
@@ -74,18 +74,18 @@ inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
     bits = number.real < 0 ? ToSlot(static_cast<std::int64_t>(number.real)) : static_cast<Slot>(number.real);
   }
   const bool fits = IsFloat(to) || to == Scalar::Bool ? NumberFits(to, from, bits) : HoldsInteger(to, from, bits);
-  return fits ? std::optional(Convert(to, from, bits)) : std::nullopt;
+  return fits ? Optional(Convert(to, from, bits)) : std::nullopt;
 }
 
 // The rule for a value of the stack. Only one that came from a C++ type has a width, and so can pass as bits.
-inline std::optional<Slot> FitNumber(Scalar to, const Value& number) {
+inline Optional<Slot> FitNumber(Scalar to, const Value& number) {
   const bool hasWidth = number.tag == Tag::Integer && number.hostType != 0;
   if (hasWidth && AlwaysFits(to, NaturalScalar(number))) return Convert(to, CarrierOf(number), number.bits);
   return FitValue(to, number);
 }
 
 // The rule for a number as a script spells it. A hexadecimal or binary one may fill all the bits of an integer.
-inline std::optional<Slot> FitLiteral(Scalar to, const Value& number, std::string_view spelling) {
+inline Optional<Slot> FitLiteral(Scalar to, const Value& number, std::string_view spelling) {
   if (StartsWith(spelling, "+")) spelling.remove_prefix(1);
   const bool isBits =
       spelling.size() > 2 && spelling[0] == '0' && (AsciiUpper(spelling[1]) == 'X' || AsciiUpper(spelling[1]) == 'B');
@@ -106,7 +106,7 @@ inline bool HoldsByValue(Condition condition, const Value& left, const Value& ri
     if (!Evaluate(Condition::Equal, Scalar::F64, rounded, right.bits))
       return Evaluate(condition, Scalar::F64, rounded, right.bits);
   }
-  if (const std::optional<Slot> same = FitValue(type, right)) return Evaluate(condition, type, left.bits, *same);
+  if (const Optional<Slot> same = FitValue(type, right)) return Evaluate(condition, type, left.bits, *same);
   // The right one lies outside the left one's type: above a signed one, and below an unsigned one unless it is 2^64.
   const bool above = IsSigned(type) || (right.tag == Tag::Real && right.real > 0);
   return Evaluate(condition, Scalar::I32, above ? 0 : 1, above ? 1 : 0);

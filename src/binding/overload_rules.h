@@ -2,20 +2,20 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 
 #include "binding/host_types.h"
 #include "binding/number_rules.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail {
 
 // What it takes to pass some arguments. Less is better, and an earlier member outweighs all later ones.
 struct Cost {
   bool operator<(const Cost& other) const {
-    return std::tie(conversions, distance, taste) < std::tie(other.conversions, other.distance, other.taste);
+    if (conversions != other.conversions) return conversions < other.conversions;
+    return distance != other.distance ? distance < other.distance : taste < other.taste;
   }
   void operator+=(const Cost& other) {
     conversions += other.conversions;
@@ -56,7 +56,7 @@ template <class Candidate>
 class Choice {
  public:
   // The cost is empty if the arguments do not fit.
-  void Consider(Candidate candidate, std::optional<Cost> cost) {
+  void Consider(Candidate candidate, Optional<Cost> cost) {
     if (!cost || (best_ && least_ < *cost)) return;
     isTie_ = best_ && !(*cost < least_);
     best_ = candidate;

@@ -27,6 +27,7 @@
 #include "daedalus/syntax/source_list.h"
 #include "ir/opt/optimiser.h"
 #include "ir/reference_lowering.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -94,7 +95,7 @@ class Compiler {
  public:
   // Gives the module new code: from its files or, if there is `text`, with that in place of its main file. The caller
   // keeps the module alive. A failure has been reported.
-  static Result<> Compile(State& state, std::optional<std::string_view> text, Losses losses) {
+  static Result<> Compile(State& state, Optional<std::string_view> text, Losses losses) {
     return WithNewUnit(state, [&](Unit& unit) -> Result<> {
       Compiler compiler(unit, nullptr);
       compiler.log_.Guard([&] {
@@ -121,7 +122,7 @@ class Compiler {
 
   // For tools. It reports the same errors, but leaves the module as it is. It gives the Unit even if there were errors,
   // with all the symbols that could be declared. The observer's symbols live as long as that. None of its code may run.
-  static Result<Handle> Analyse(State& state, std::optional<std::string_view> text, NameObserver& observer) {
+  static Result<Handle> Analyse(State& state, Optional<std::string_view> text, NameObserver& observer) {
     Handle handle;
     const Result<> made = WithNewUnit(state, [&](Unit& unit) -> Result<> {
       Compiler compiler(unit, &observer);
@@ -161,7 +162,7 @@ class Compiler {
     context_.names.observer = observer;
   }
 
-  void ReadAndCheck(std::optional<std::string_view> text) {
+  void ReadAndCheck(Optional<std::string_view> text) {
     Read(text);
     Check(previous_ ? &previous_->symbols : nullptr);
   }
@@ -191,7 +192,7 @@ class Compiler {
     unit_.workingFolder = previous_->workingFolder;
   }
 
-  void Read(std::optional<std::string_view> text) {
+  void Read(Optional<std::string_view> text) {
     const Options& options = unit_.runtime.options;
     HostGuard& guard = unit_.runtime.heap.GetReporter().Guard();
     // A reload reads the same files, wherever the host has moved to since.
@@ -228,7 +229,7 @@ class Compiler {
     std::size_t apiSymbols = 0;
     if (apiFiles > 0) imports_.apiEnd = files[apiFiles - 1].start + Count(files[apiFiles - 1].text) + 1;
     for (std::size_t index = 0; index < files.size(); ++index) {
-      const std::optional<EditionLine> line = ReadEditionLine(files[index], parsing);
+      const Optional<EditionLine> line = ReadEditionLine(files[index], parsing);
       if (!line) {
         context_.isIncomplete = true;
       } else if (line->edition == Edition::Classic) {

@@ -2,11 +2,11 @@
 // hold such numbers too. So unless the program numbers its names as the game does, it is first compiled again.
 #pragma once
 
-#include <algorithm>
 #include <string_view>
 
 #include "daedalus/compile.h"
 #include "daedalus/runtime/saves/reader.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -34,8 +34,8 @@ class Loader {
  private:
   static bool HasNumbersOf(const Unit& unit, const SavedGame& game) {
     KnownNumbers known(game.symbols, unit.state.GetMemory());
-    return std::all_of(unit.symbols.declared.begin(), unit.symbols.declared.end(),
-                       [&](const Symbol* global) { return HasNumberOf(unit, known, *global, nullptr); });
+    return AllOf(unit.symbols.declared,
+                 [&](const Symbol* global) { return HasNumberOf(unit, known, *global, nullptr); });
   }
 
   static bool HasNumberOf(const Unit& unit, KnownNumbers& known, const Symbol& symbol, const Symbol* owner) {

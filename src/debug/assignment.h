@@ -5,6 +5,7 @@
 #include <string>
 
 #include "debug/evaluator.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::debug {
 
@@ -56,12 +57,12 @@ inline Result<> Assign(Heap& heap, const Datum& place, const Datum& value) {
   const bool isOfScript = place.kind == Datum::Kind::Script;
   if (!place.address || place.isReadOnly || (isOfScript && place.type == TypeId::Func))
     return Refusal(Quote(place.name), " cannot be changed");
-  const std::optional<Number> before = NumberIn(place);
-  if (const std::optional<Number> number = NumberIn(value); number && before)
+  const Optional<Number> before = NumberIn(place);
+  if (const Optional<Number> number = NumberIn(value); number && before)
     return AssignNumber(place, before->type, *number);
-  if (const std::optional<std::string_view> text = TextIn(value); text && TextIn(place))
+  if (const Optional<std::string_view> text = TextIn(value); text && TextIn(place))
     return AssignText(heap, place, std::string(*text));
-  const std::optional<void*> target = isOfScript && IsCollected(place.type) ? TargetOf(value) : std::nullopt;
+  const Optional<void*> target = isOfScript && IsCollected(place.type) ? TargetOf(value) : std::nullopt;
   if (target && !*target && place.type == TypeId::Reference) {
     if (!place.mayBeSetToNull) return Refusal("the code here counts on ", Quote(place.name), " not becoming NULL");
     AssignObject(heap, place, place.unit->state.null);

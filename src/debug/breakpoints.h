@@ -4,18 +4,18 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "debug/debugger.h"
 #include "debug/evaluator.h"
+#include "support/optional.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
 // Whether that hit, counted from 1, meets the condition. Empty if the condition is malformed.
-inline std::optional<bool> MeetsHitCondition(std::string_view condition, std::uint64_t hit) {
+inline Optional<bool> MeetsHitCondition(std::string_view condition, std::uint64_t hit) {
   condition = Trimmed(condition);
   if (condition.empty()) return true;
   const std::string_view sign = condition.substr(0, condition.find_first_not_of("<>=%"));
@@ -43,7 +43,7 @@ inline std::string LogText(std::string_view message, const Call& call) {
     text += message.substr(0, open);
     if (!value) {
       text += Join("<", value.Error().message, ">");
-    } else if (const std::optional<std::string_view> plain = TextIn(*value)) {
+    } else if (const Optional<std::string_view> plain = TextIn(*value)) {
       text += *plain;
     } else {
       text += Parts(call.program->runtime).Summary(*value);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "daedalus/runtime/library/value_text.h"
 #include "daedalus/runtime/tasks/task.h"
 #include "runtime/variable.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::debug {
 
@@ -127,15 +127,15 @@ struct Number {
   Slot bits;
 };
 
-inline std::optional<Number> NumberIn(const Datum& datum) {
+inline Optional<Number> NumberIn(const Datum& datum) {
   if (datum.kind == Datum::Kind::Host && datum.host->kind == TypeKind::Number)
     return Number{datum.host->scalar, Extended(datum.host->scalar, datum.Read())};
   if (datum.kind != Datum::Kind::Script || !IsNumber(datum.type)) return {};
   return Number{HostScalarFor(datum.type), Extended(ScalarFor(datum.type), datum.Read())};
 }
 
-inline std::optional<std::string_view> TextIn(const Datum& datum) {
-  if (datum.kind == Datum::Kind::Text) return datum.host ? std::optional<std::string_view>(datum.text) : std::nullopt;
+inline Optional<std::string_view> TextIn(const Datum& datum) {
+  if (datum.kind == Datum::Kind::Text) return datum.host ? Optional<std::string_view>(datum.text) : std::nullopt;
   if (datum.kind == Datum::Kind::Script && datum.type == TypeId::String)
     return datum.Read() != 0 ? daedalus::StringIn(datum.Read()).View() : std::string_view();
   if (datum.kind == Datum::Kind::Row && datum.host->isCharacter) {
@@ -146,12 +146,12 @@ inline std::optional<std::string_view> TextIn(const Datum& datum) {
   if (datum.host->IsString()) return CharactersAt(*datum.host, datum.address);
   // A pointer to char that is not const may as well lead to bytes without a zero.
   if (datum.host->IsCharPointer() && datum.host->toConst && datum.Read() != 0)
-    return FromSlot<const char*>(datum.Read());
+    return std::string_view(FromSlot<const char*>(datum.Read()));
   return {};
 }
 
 // What a reference, a container or a pointer leads to, which may be null. Empty for any other value.
-inline std::optional<void*> TargetOf(const Datum& datum) {
+inline Optional<void*> TargetOf(const Datum& datum) {
   if (datum.kind == Datum::Kind::Host && datum.host->IsAddress()) return FromSlot<void*>(datum.Read());
   if (datum.kind != Datum::Kind::Script || IsNumber(datum.type) || datum.type.IsArray() || TextIn(datum)) return {};
   auto* object = FromSlot<Object*>(datum.Read());

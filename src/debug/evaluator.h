@@ -2,7 +2,6 @@
 // since compiled code could change the program: reading an instance may create it, and a property is a call.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "daedalus/syntax/edition2/escapes.h"
 #include "daedalus/syntax/edition2/expression_parser.h"
 #include "debug/scopes.h"
+#include "support/optional.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::debug {
@@ -21,8 +21,8 @@ Failure Refusal(const Pieces&... pieces) {
 
 inline Result<bool> TruthOf(const Result<Datum>& datum) {
   if (!datum) return datum.Propagate();
-  if (const std::optional<Number> number = NumberIn(*datum)) return !IsZero(Promoted(number->type), number->bits);
-  if (const std::optional<void*> target = TargetOf(*datum)) return *target != nullptr;
+  if (const Optional<Number> number = NumberIn(*datum)) return !IsZero(Promoted(number->type), number->bits);
+  if (const Optional<void*> target = TargetOf(*datum)) return *target != nullptr;
   return Refusal("a condition is a number or a reference, but this is ", TypeTextOf(*datum));
 }
 
@@ -36,7 +36,7 @@ class Evaluator final : private daedalus::DeclaredNames {
 
   Result<Datum> Evaluate(std::string_view text) {
     // A name of a sequence script may hold blanks and signs.
-    if (std::optional<Datum> named = scopes_.Find(Trimmed(text))) return std::move(*named);
+    if (Optional<Datum> named = scopes_.Find(Trimmed(text))) return std::move(*named);
     Memory& memory = runtime_.heap.GetMemory();
     Sources sources(memory);
     const Result<SourceFile> file = sources.Add("expression", text, runtime_.options.limits);
@@ -71,7 +71,7 @@ class Evaluator final : private daedalus::DeclaredNames {
       case Form::Text: return TextDatum(daedalus::edition2::Unescaped(node.text, false));
       case Form::Null: return ScriptValue(unit_, TypeId::Reference, 0);
       case Form::Name:
-        if (std::optional<Datum> named = scopes_.Find(node.text)) return std::move(*named);
+        if (Optional<Datum> named = scopes_.Find(node.text)) return std::move(*named);
         return Refusal("there is no variable ", Quote(node.text), " here");
       case Form::Unary: return Unary(node);
       case Form::Binary: return Chain(node);
@@ -98,7 +98,7 @@ class Evaluator final : private daedalus::DeclaredNames {
   // A literal with a point is a float beside a float, as in compiled code.
   static Datum Settled(const Node& node, const Datum& value, const Datum& other) {
     const Node& literal = node.form == Form::Unary ? *node.first : node;
-    const std::optional<Number> number = NumberIn(other);
+    const Optional<Number> number = NumberIn(other);
     if (!literal.Has(daedalus::kIsLoose) || !number || number->type != Scalar::F32) return value;
     return NumberDatum(Scalar::F32, Convert(Scalar::F32, Scalar::F64, value.bits));
   }
@@ -126,16 +126,16 @@ class Evaluator final : private daedalus::DeclaredNames {
   }
 
   static Result<Datum> Apply(const daedalus::BinaryOperator& operation, const Datum& left, const Datum& right) {
-    const std::optional<Number> a = NumberIn(left);
-    const std::optional<Number> b = NumberIn(right);
+    const Optional<Number> a = NumberIn(left);
+    const Optional<Number> b = NumberIn(right);
     if (a && b) return OnNumbers(operation, *a, *b);
-    const std::optional<std::string_view> first = TextIn(left);
-    const std::optional<std::string_view> second = TextIn(right);
+    const Optional<std::string_view> first = TextIn(left);
+    const Optional<std::string_view> second = TextIn(right);
     if (first && second && operation.IsComparison())
       return Truth(detail::Evaluate(operation.condition, Scalar::I32, ToSlot(first->compare(*second)), 0));
     if (first && second && operation.spelling == "+") return TextDatum(Join(*first, *second));
     if (TargetOf(left) && TargetOf(right) && operation.kind == daedalus::OperatorKind::Equality)
-      return Truth((TargetOf(left) == TargetOf(right)) == (operation.condition == Condition::Equal));
+      return Truth((*TargetOf(left) == *TargetOf(right)) == (operation.condition == Condition::Equal));
     return Refusal(Quote(operation.spelling), " does not take ", TypeTextOf(left), " and ", TypeTextOf(right));
   }
 
@@ -172,19 +172,19 @@ class Evaluator final : private daedalus::DeclaredNames {
   Result<Datum> Access(const Node& node) {
     const Node& suffix = *node.last;
     if (suffix.form == Form::Member && node.first->form == Form::Name && !scopes_.Find(node.first->text)) {
-      if (std::optional<Datum> value = scopes_.FindEnumValue(node.first->text, suffix.text)) return std::move(*value);
+      if (Optional<Datum> value = scopes_.FindEnumValue(node.first->text, suffix.text)) return std::move(*value);
     }
     Result<Datum> whole = Walk(*node.first);
     if (!whole) return whole;
-    if (TargetOf(*whole) == std::optional<void*>(nullptr)) return Refusal(Quote(node.first->text), " leads to NULL");
+    if (TargetOf(*whole) == nullptr) return Refusal(Quote(node.first->text), " leads to NULL");
     if (suffix.form == Form::Member) return Member(*whole, suffix.text);
     const Result<Datum> index = Walk(*suffix.first);
     return index ? Item(*whole, *index) : index;
   }
 
   Result<Datum> Member(const Datum& whole, std::string_view name) const {
-    const std::optional<std::string_view> text = TextIn(whole);
-    const std::optional<std::size_t> length = text ? text->size() : Parts::ItemCount(whole);
+    const Optional<std::string_view> text = TextIn(whole);
+    const Optional<std::size_t> length = text ? text->size() : Parts::ItemCount(whole);
     if (length && name == "Length") return NumberDatum(Scalar::I32, *length);
     const UncountedVector<Datum> members = parts_.Members(whole);
     if (const Datum* member = scopes_.Among(members, name)) return *member;
@@ -192,8 +192,8 @@ class Evaluator final : private daedalus::DeclaredNames {
   }
 
   Result<Datum> Item(const Datum& whole, const Datum& index) const {
-    std::optional<Datum> found;
-    const std::optional<Number> number = NumberIn(index);
+    Optional<Datum> found;
+    const Optional<Number> number = NumberIn(index);
     if (Parts::HasKeys(whole)) {
       parts_.ForEachItem(whole, 0, [&](const Datum& key, Datum item) {
         if (*TruthOf(Apply(OperatorSpelt("=="), key, index))) found = std::move(item);
@@ -201,7 +201,7 @@ class Evaluator final : private daedalus::DeclaredNames {
       });
     } else if (!number || IsFloat(number->type)) {
       return Refusal("an index is an integer");
-    } else if (const std::optional<std::string_view> text = TextIn(whole); text && number->bits < text->size()) {
+    } else if (const Optional<std::string_view> text = TextIn(whole); text && number->bits < text->size()) {
       found = NumberDatum(Scalar::I32, static_cast<unsigned char>((*text)[static_cast<std::size_t>(number->bits)]));
     } else if (number->bits < Parts::ItemCount(whole).value_or(0)) {
       parts_.ForEachItem(whole, static_cast<std::size_t>(number->bits), [&](const Datum&, Datum item) {

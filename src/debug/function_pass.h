@@ -9,12 +9,12 @@
 // These are ordinary instructions, so the optimiser can work on the function as on any other.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <utility>
 
 #include "daedalus/code/emitter.h"
 #include "debug/hooks.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::debug {
@@ -37,7 +37,7 @@ class FunctionPass {
     const auto runsOtherCode = [](const Instruction& instruction) {
       return !IsProbe(instruction) && MayRunScript(instruction);
     };
-    if (options_.debug && !options_.profile && std::none_of(old.begin(), old.end(), runsOtherCode)) {
+    if (options_.debug && !options_.profile && !AnyOf(old, runsOtherCode)) {
       EnterLeaf(code);
     } else if (HasFrame()) {
       slots_ = code.CallHost(options_.profile ? Hook<EnterProfiled>() : Hook<EnterFunction>(),

@@ -10,6 +10,8 @@
 
 #include "debug/assignment.h"
 #include "debug/debugger.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::debug {
@@ -29,7 +31,7 @@ class Inspector {
   }
 
   // Empty if there is no such thread. The main thread is null.
-  std::optional<CoroutineBase*> ThreadWithId(int id) const {
+  Optional<CoroutineBase*> ThreadWithId(int id) const {
     if (id == Debugger::kMainThread) return nullptr;
     for (auto* entry = threadIds_.First(); entry; entry = threadIds_.Next(entry)) {
       if (entry->value == id) return entry->key;
@@ -44,7 +46,7 @@ class Inspector {
     for (const LiveRun& run : stack_.runs) {
       if (run.thread) all.push_back(run.thread);
     }
-    std::sort(all.begin(), all.end(), [](CoroutineBase* left, CoroutineBase* right) {
+    Sort(all.begin(), all.end(), [](CoroutineBase* left, CoroutineBase* right) {
       return std::pair(left->id, left) < std::pair(right->id, right);
     });
     all.erase(std::unique(all.begin(), all.end()), all.end());
@@ -59,7 +61,7 @@ class Inspector {
 
   // Unless the scripts stand still, the frames could be gone at any time. Then they get no numbers.
   std::vector<Debugger::Frame> Frames(int id, bool standStill) {
-    const std::optional<CoroutineBase*> thread = ThreadWithId(id);
+    const Optional<CoroutineBase*> thread = ThreadWithId(id);
     std::vector<Debugger::Frame> frames;
     if (!thread) return frames;
     for (const Call& call : stack_.CallsOf(*thread)) {
@@ -95,7 +97,7 @@ class Inspector {
   Result<Debugger::Variable> SetVariable(int children, std::string_view name, std::string_view expression) {
     if (!Numbered(parents_, children)) return Gone();
     const Parent parent = *Numbered(parents_, children);
-    std::optional<Datum> place;
+    Optional<Datum> place;
     ForEachChild(parent, 0, [&](const Datum& child) {
       if (child.name == name) place = child;
       return !place;

@@ -15,10 +15,13 @@ namespace debug {
 class MonitoredBackend final : public Executor {
  public:
   MonitoredBackend(Runtime& runtime, std::unique_ptr<Executor> backend)
-      : backend_(std::move(backend)),
-        monitor_(new Watcher(runtime, *backend_), [](Monitor* ended) { delete static_cast<Watcher*>(ended); }) {
-    runtime.monitor = monitor_.get();
+      : backend_(std::move(backend)), monitor_(new Watcher(runtime, *backend_)) {
+    runtime.monitor = monitor_;
+    destroy_ = [](Monitor* ended) { delete static_cast<Watcher*>(ended); };
   }
+  MonitoredBackend(const MonitoredBackend&) = delete;
+  MonitoredBackend& operator=(const MonitoredBackend&) = delete;
+  ~MonitoredBackend() override { destroy_(monitor_); }
 
   Backend Kind() const override { return backend_->Kind(); }
   bool Translate(Routine& routine) override { return backend_->Translate(routine); }
@@ -33,7 +36,8 @@ class MonitoredBackend final : public Executor {
 
  private:
   std::unique_ptr<Executor> backend_;
-  std::unique_ptr<Monitor, void (*)(Monitor*)> monitor_;  // A plain destructor would have every host compile it.
+  Monitor* monitor_;
+  void (*destroy_)(Monitor*);  // A plain destructor would have every host compile it.
 };
 
 }  // namespace debug

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "debug/datum.h"
+#include "support/optional.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::debug {
@@ -15,7 +16,7 @@ class Parts {
   explicit Parts(Runtime& runtime) : runtime_(runtime) {}
 
   // Empty unless it is an array, a list or a map.
-  static std::optional<std::size_t> ItemCount(const Datum& whole) {
+  static Optional<std::size_t> ItemCount(const Datum& whole) {
     if (whole.kind == Datum::Kind::Script && whole.type.IsArray()) return whole.type.Count();
     if (whole.kind == Datum::Kind::List || (whole.kind == Datum::Kind::Row && !TextIn(whole))) return whole.count;
     std::size_t count = 0;
@@ -74,14 +75,14 @@ class Parts {
   }
 
   std::string Summary(const Datum& datum) const {
-    if (const std::optional<std::string_view> text = TextIn(datum)) return QuotedText(*text);
+    if (const Optional<std::string_view> text = TextIn(datum)) return QuotedText(*text);
     if (datum.kind == Datum::Kind::Text) return datum.text;
-    if (const std::optional<std::size_t> count = ItemCount(datum)) return Join("[", Plural(*count, "item"), "]");
-    const std::optional<void*> target = TargetOf(datum);
+    if (const Optional<std::size_t> count = ItemCount(datum)) return Join("[", Plural(*count, "item"), "]");
+    const Optional<void*> target = TargetOf(datum);
     if (target && !*target) return "NULL";
     if (datum.kind == Datum::Kind::Script) return ScriptSummary(datum);
     if (target) return AddressText(*target);
-    if (const std::optional<Number> number = NumberIn(datum)) return NumberSummary(*datum.host, *number);
+    if (const Optional<Number> number = NumberIn(datum)) return NumberSummary(*datum.host, *number);
     if (ContainerOf(datum)) return Summary(PointerIn(datum));
     std::string fields;
     for (const Datum& member : Members(datum)) {
@@ -124,8 +125,7 @@ class Parts {
                        daedalus::AddressOfItem(array, stored, index), array, whole.isReadOnly);
   }
 
-  using SlotVisitor = std::function<bool(const Slot*, const Slot*)>;
-
+  template <class SlotVisitor>
   static void ForEachInHost(const Datum& whole, SlotVisitor visit) {
     const auto forward = [](void* visitor, const Slot* key, const Slot* item) {
       return (*static_cast<SlotVisitor*>(visitor))(key, item);

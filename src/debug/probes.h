@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <utility>
 
@@ -30,21 +29,21 @@ struct Probe {
 
 struct ProbedFile {
   Probe* ProbeAt(std::uint32_t offset) const {
-    const auto* entry = probes.Find(offset);
-    return entry ? entry->value.get() : nullptr;
+    auto* entry = probes.Find(offset);
+    return entry ? &entry->value : nullptr;
   }
 
   // The first one on that line or after it, or null.
   Probe* FirstFromLine(int line) const {
     auto* entry = probes.First();
-    while (entry && entry->value->line < line) entry = probes.Next(entry);
-    return entry ? entry->value.get() : nullptr;
+    while (entry && entry->value.line < line) entry = probes.Next(entry);
+    return entry ? &entry->value : nullptr;
   }
 
   std::string name;
   std::string path;            // Empty unless it is a file on disk.
   std::uint64_t accepted = 0;  // It is higher for a later compile, and 0 if none has been free of errors.
-  OrderedMap<std::uint32_t, std::unique_ptr<Probe>> probes;
+  OrderedMap<std::uint32_t, Probe> probes;
 };
 
 // The same for each way of naming a file. Empty if there is no such file.
@@ -59,18 +58,19 @@ inline std::string FullPathOf(const std::string& file, const std::string& workin
 class ProbeTable {
  public:
   ProbedFile& FileFor(const SourceFile& source, const std::string& workingFolder) {
-    const std::string name(source.name);
-    std::unique_ptr<ProbedFile>& file = files_.Insert({name, std::hash<std::string_view>()(source.text)}, nullptr);
-    if (file) return *file;
-    file = std::make_unique<ProbedFile>();
-    file->name = name;
-    file->path = FullPathOf(name, workingFolder);
-    return *file;
+    std::string name(source.name);
+    const FileKey key = {name, std::hash<std::string_view>()(source.text)};
+    if (auto* known = files_.Find(key)) return known->value;
+    std::string path = FullPathOf(name, workingFolder);
+    ProbedFile& file = files_.Ensure(key);
+    file.name = std::move(name);
+    file.path = std::move(path);
+    return file;
   }
 
   Probe& Add(ProbedFile& file, std::uint32_t offset, int line) {
     if (Probe* known = file.ProbeAt(offset)) return *known;
-    Probe& probe = *file.probes.Insert(offset, std::make_unique<Probe>());
+    Probe& probe = file.probes.Ensure(offset);
     probe.line = line;
     probe.offset = offset;
     probe.file = &file;
@@ -86,7 +86,7 @@ class ProbeTable {
   template <class Visit>
   void ForEachFile(const Visit& visit) const {
     for (auto* entry = files_.First(); entry; entry = files_.Next(entry)) {
-      if (entry->value && entry->value->accepted != 0) visit(*entry->value);
+      if (entry->value.accepted != 0) visit(entry->value);
     }
   }
 
@@ -120,22 +120,24 @@ class ProbeTable {
   std::uint64_t lastAccepted = 0;
 
  private:
+  using FileKey = std::pair<std::string, std::size_t>;  // Its name, and a hash of its text.
+
   static std::string LinesOf(const ProbedFile& file) {
     std::string text;
     int found = 0;
     int hit = 0;
     for (auto* entry = file.probes.First(); entry; ++found) {
-      const int line = entry->value->line;
+      const int line = entry->value.line;
       std::uint64_t count = 0;
-      for (; entry && entry->value->line == line; entry = file.probes.Next(entry))
-        count = std::max(count, entry->value->count);
+      for (; entry && entry->value.line == line; entry = file.probes.Next(entry))
+        count = std::max(count, entry->value.count);
       hit += count > 0 ? 1 : 0;
       text += Join("DA:", line, ",", count, "\n");
     }
     return Join(text, "LF:", found, "\nLH:", hit, "\nend_of_record\n");
   }
 
-  OrderedMap<std::pair<std::string, std::size_t>, std::unique_ptr<ProbedFile>> files_;
+  OrderedMap<FileKey, ProbedFile> files_;
   std::atomic<Probe*> newest_{nullptr};
   std::atomic<bool> areAllArmed_{false};
 };

@@ -11,6 +11,7 @@
 
 #include "debug/debugger.h"
 #include "support/ordered_map.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::debug {
@@ -73,8 +74,9 @@ class Profiler {
     }
     UncountedVector<std::size_t> order(functions_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
-      return std::pair(-functions_[left].row.ownSeconds, left) < std::pair(-functions_[right].row.ownSeconds, right);
+    Sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
+      const double difference = functions_[left].row.ownSeconds - functions_[right].row.ownSeconds;
+      return difference != 0 ? difference > 0 : left < right;
     });
     ProfileReport report;
     UncountedVector<std::size_t> rowOf(functions_.size());

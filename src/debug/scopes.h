@@ -2,12 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <string_view>
 
 #include "debug/call_stack.h"
 #include "debug/parts.h"
 #include "sequence/parser.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::debug {
@@ -56,7 +57,7 @@ class Scopes {
     return unit_ && !call_.symbol->isEdition2 ? EqualIgnoringCase(left, right) : left == right;
   }
 
-  std::optional<Datum> Find(std::string_view name) const {
+  Optional<Datum> Find(std::string_view name) const {
     const UncountedVector<Datum> locals = Locals();
     if (const Datum* local = Among(locals, name)) return *local;
     if (const Datum* self = unit_ ? Among(locals, "this") : nullptr) {
@@ -65,13 +66,13 @@ class Scopes {
     }
     if (const daedalus::Symbol* symbol = GlobalNamed(name); symbol && symbol->HoldsValue()) return Of(*symbol);
     const Value value = runtime_.heap.RawGet(Environment(), name);
-    return value.IsNil() ? std::nullopt : std::optional(StackDatum(runtime_, value));
+    return value.IsNil() ? std::nullopt : Optional(StackDatum(runtime_, value));
   }
 
-  std::optional<Datum> FindEnumValue(std::string_view ofEnum, std::string_view name) const {
+  Optional<Datum> FindEnumValue(std::string_view ofEnum, std::string_view name) const {
     if (const daedalus::Symbol* symbol = GlobalNamed(ofEnum); symbol && symbol->kind == daedalus::Kind::Enum) {
       const daedalus::Symbol* value = unit_->symbols.ExactMember(symbol, name);
-      return value ? std::optional(ScriptValue(unit_, value->type, value->bits)) : std::nullopt;
+      return value ? Optional(ScriptValue(unit_, value->type, value->bits)) : std::nullopt;
     }
     const NamedType* named = runtime_.names.Find(ofEnum);
     if (!named) return {};
@@ -94,8 +95,7 @@ class Scopes {
   }
 
   static void SortByName(UncountedVector<Datum>& all, std::ptrdiff_t first) {
-    std::sort(all.begin() + first, all.end(),
-              [](const Datum& left, const Datum& right) { return left.name < right.name; });
+    Sort(all.begin() + first, all.end(), [](const Datum& left, const Datum& right) { return left.name < right.name; });
   }
 
   const sequence::CompiledScript& Script() const { return *static_cast<sequence::CompiledScript*>(call_.program); }

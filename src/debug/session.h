@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +11,8 @@
 #include "debug/breakpoints.h"
 #include "debug/inspector.h"
 #include "debug/profiler.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::debug {
 
@@ -76,7 +77,7 @@ class Session final : public Debugger {
   void AtStatement(Probe& probe) {
     if (runsOfHandler_ > 0) return;
     if (wantsWake_.exchange(false) && onWake_) CallHandler([handler = onWake_] { handler(); });
-    std::optional<Stop> stop = probe.hasBreakpoint ? Hit(probe) : std::nullopt;
+    Optional<Stop> stop = probe.hasBreakpoint ? Hit(probe) : std::nullopt;
     if (!stop && EndsStep(probe)) stop = Stop{Reason::Step, 0, 0, {}};
     if (wantsPause_.exchange(false) && !stop) stop = Stop{Reason::Pause, 0, 0, {}};
     if (stop) StandStill(std::move(*stop), &probe);
@@ -152,8 +153,8 @@ class Session final : public Debugger {
     breakpoints_.PlaceIfStale();
   }
 
-  std::optional<Stop> Hit(const Probe& probe) {
-    std::optional<Stop> stop;
+  Optional<Stop> Hit(const Probe& probe) {
+    Optional<Stop> stop;
     std::vector<std::string> messages;
     const Call call = stack.Innermost();
     for (BreakpointTable::Entry& entry : breakpoints_.entries) {
@@ -181,7 +182,7 @@ class Session final : public Debugger {
     if (stack.runs.back().thread != thread) {
       // A step into a host function may come to a coroutine that this resumes.
       const auto isOfThread = [&](const LiveRun& run) { return run.thread == stepping_.thread; };
-      return step == Step::In && (!thread || std::any_of(stack.runs.begin(), stack.runs.end(), isOfThread));
+      return step == Step::In && (!thread || AnyOf(stack.runs, isOfThread));
     }
     const std::int64_t now = stack.DepthOf(thread);
     if (now != depth || step == Step::Out) return now < depth || step == Step::In;

@@ -110,11 +110,7 @@ class Watcher final : public Monitor {
   // With make_shared, GCC would optimise the whole debugger in any host that releases a shared_ptr of its own.
   static void Destroy(Session* ended) { delete ended; }
 
-  ProgramInfo& InfoOf(const Program& program) {
-    std::unique_ptr<ProgramInfo>& info = programs_.Insert(&program, nullptr);
-    if (!info) info = std::make_unique<ProgramInfo>();
-    return *info;
-  }
+  ProgramInfo& InfoOf(const Program& program) { return programs_.Ensure(&program); }
 
   static std::uint32_t OffsetOf(const Program& program, Position position) {
     return position - program.sources.FileAt(position).start;
@@ -207,7 +203,7 @@ class Watcher final : public Monitor {
   Runtime& runtime_;
   Executor& backend_;
   HostCallPass hostCalls_;
-  OrderedMap<const Program*, std::unique_ptr<ProgramInfo>> programs_;
+  OrderedMap<const Program*, ProgramInfo> programs_;
 };
 
 }  // namespace scriptengine::detail::debug

@@ -2,7 +2,6 @@
 // nothing but the names and their types, so it can be kept under version control.
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "sequence/builtin.h"
 #include "sequence/script.h"
 #include "support/ordered_map.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail {
@@ -83,7 +83,7 @@ class ApiWriter {
   }
 
   static std::string Name(std::string_view name) {
-    const bool isWord = !name.empty() && std::all_of(name.begin(), name.end(), IsWordCharacter);
+    const bool isWord = !name.empty() && AllOf(name, IsWordCharacter);
     return isWord ? std::string(name) : Quoted(name);
   }
 

@@ -59,7 +59,7 @@ class Core final {
       interpreterReason = jit.Error().message;
     }
     if (options.backend == Backend::Jit) return Misuse(Join("the JIT cannot be used: ", interpreterReason));
-    return Install(std::make_unique<interpreter::Interpreter>(runtime));
+    return Install(std::unique_ptr<Executor>(new interpreter::Interpreter(runtime)));
   }
 
   // The back end, if a run is in progress and its frames can be walked. They cannot from inside the allocator or the

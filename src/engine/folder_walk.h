@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "support/files.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail {
@@ -26,8 +26,8 @@ class FolderWalk {
         options_(options),
         extension_(extension) {
     Visit(root, "", access_.List(root));
-    std::sort(files.begin(), files.end(),
-              [](const File& a, const File& b) { return std::tie(a.name, a.path) < std::tie(b.name, b.path); });
+    Sort(files.begin(), files.end(),
+         [](const File& a, const File& b) { return a.name != b.name ? a.name < b.name : a.path < b.path; });
   }
 
   std::string root;                   // The path of the folder, which is empty or ends in a separator.
@@ -49,7 +49,7 @@ class FolderWalk {
                                                             "' (limits.nesting is ", options_.limits.nesting, ")")));
     }
     above_.push_back(std::move(identity));
-    std::sort(listing->begin(), listing->end());
+    Sort(listing->data(), listing->data() + listing->size());
     listing->erase(std::unique(listing->begin(), listing->end()), listing->end());
     for (const std::string& entry : *listing) {
       if (!entry.empty() && entry[0] != '.' && !endless_) Consider(folder + entry, prefix + entry);

@@ -19,11 +19,12 @@
 #include "engine/script_api.h"
 #include "runtime/offered_values.h"
 #include "sequence/called_coroutine.h"
+#include "support/optional.h"
 
 namespace scriptengine {
 namespace detail::daedalus {
 
-inline Result<Module> CompileModule(Core& core, std::string_view name, std::optional<std::string_view> text,
+inline Result<Module> CompileModule(Core& core, std::string_view name, Optional<std::string_view> text,
                                     const ModuleOptions& options) {
   const Result<Runtime*> runtime = core.Open();
   if (!runtime) return runtime.Propagate();
@@ -191,7 +192,7 @@ inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
     argument.text = unit.symbols.FileAt(node.position) ? edition2::Unescaped(node.text, false) : std::string(node.text);
   } else if (!IsNumber(node.wanted) && node.wanted != TypeId::String) {
     return argument;
-  } else if (const std::optional<Slot> value = FixedValueOf(unit, node)) {
+  } else if (const Optional<Slot> value = FixedValueOf(unit, node)) {
     argument.type = SymbolTypeOf(node.wanted);
     if (node.wanted == TypeId::String) argument.text = StringIn(*value).View();
     if (node.wanted == TypeId::Float) argument.real = FromSlot<float>(*value);

@@ -161,7 +161,7 @@ class FolderUpdate {
       }
     }
     for (const Member& member : folder_.members) {
-      if (IsRegistered(member) && siblings_.Insert(member.name->View(), false).second) gone_.push_back(member);
+      if (IsRegistered(member) && siblings_.Insert(member.name->View(), false).isNew) gone_.push_back(member);
     }
     // A file that has not changed may call a script that goes. In lenient mode it may have left out one that comes.
     compilesAll_ = !gone_.empty() || (adds && runtime_.options.lenient);

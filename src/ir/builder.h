@@ -29,9 +29,14 @@ template <class T>
 using NumberFor = std::conditional_t<std::is_pointer_v<T> || std::is_reference_v<T>, std::uintptr_t, T>;
 
 // The thunk of a helper. That of a host's function can pass anything, and so takes a compiler far longer to make.
+template <class Code, class Indices>
+struct HelperThunk;
 template <class R, class... A, std::size_t... kIndex>
-constexpr Thunk ThunkOfHelper(R (*)(A...), std::index_sequence<kIndex...>) {
-  return [](const Callee& callee, [[maybe_unused]] const Slot* slots) -> Slot {
+struct HelperThunk<R (*)(A...), std::index_sequence<kIndex...>> {
+  using P = Prototype<Convention::Cdecl, false, NumberFor<R>, NumberFor<A>...>;
+  static_assert(P::kDirect);
+
+  static Slot Call(const Callee& callee, [[maybe_unused]] const Slot* slots) {
     const auto code = reinterpret_cast<R (*)(A...)>(callee.address);
     if constexpr (std::is_void_v<R>) {
       code(ReadArgument<A>(slots + kIndex)...);
@@ -39,26 +44,23 @@ constexpr Thunk ThunkOfHelper(R (*)(A...), std::index_sequence<kIndex...>) {
     } else {
       return ToSlot(code(ReadArgument<A>(slots + kIndex)...));
     }
-  };
-}
+  }
+};
 
+// Declared only, as PrototypeOf is.
 template <class R, class... A>
-constexpr Callee DescribeHelper(R (*function)(A...)) {
-  using P = Prototype<Convention::Cdecl, false, NumberFor<R>, NumberFor<A>...>;
-  static_assert(P::kDirect);
-  return {ThunkOfHelper(function, std::index_sequence_for<A...>()), nullptr, nullptr, &P::kSignature};
-}
+HelperThunk<R (*)(A...), std::index_sequence_for<A...>> ThunkOfHelper(R (*)(A...));
 
 // A C++ function of numbers, pointers and references, for compiled code to call.
 template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible,
           Writing kWriting = Writing::Possible>
 const Callee& Helper() {
-  constexpr Callee kDescribed = DescribeHelper(kFunction);
+  using ItsThunk = decltype(ThunkOfHelper(kFunction));
   // Written out, so that compilers make it data, and no code that fills it in on first use.
-  static const Callee callee = {kDescribed.thunk,
+  static const Callee callee = {&ItsThunk::Call,
                                 reinterpret_cast<CodeAddress>(kFunction),
                                 nullptr,
-                                kDescribed.signature,
+                                &ItsThunk::P::kSignature,
                                 nullptr,
                                 true,
                                 kFailing == Failing::Possible,

@@ -15,6 +15,7 @@
 #include "support/assertion.h"
 #include "support/float_modes.h"
 #include "support/options.h"
+#include "support/ranges.h"
 #include "support/sources.h"
 
 namespace scriptengine::detail {
@@ -40,7 +41,7 @@ class Executor {
 
   // The same for many, which may be quicker. The routines that come before a failure may stay untranslated.
   virtual bool TranslateEach(const Vector<Routine*>& routines) {
-    return std::all_of(routines.begin(), routines.end(), [&](Routine* routine) { return Translate(*routine); });
+    return AllOf(routines, [&](Routine* routine) { return Translate(*routine); });
   }
 
   // Runs a routine, inside a RunScope that anchors its program. This entry is neither polled nor counted as a call.

@@ -22,6 +22,7 @@
 #include "ir/builder.h"
 #include "ir/program.h"
 #include "ir/slot_sharing.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail {
 
@@ -50,7 +51,7 @@ class ReferenceLowering {
 
   bool Reads(const Instruction& instruction, RegisterId reference) const {
     const OperandRange operands = body_.OperandsOf(instruction);
-    return std::any_of(operands.begin(), operands.end(), [&](const Operand& operand) {
+    return AnyOf(operands, [&](const Operand& operand) {
       return operand.isRegister && body_.BaseOf(operand.Register()) == reference;
     });
   }
@@ -83,7 +84,7 @@ class ReferenceLowering {
       const std::uint32_t collections = collectionsBefore[EndOfDanger(span)] - collectionsBefore[span.start / 2];
       if (collections > writes[id].byCollecting) rooted.push_back(AtTime(span.start, id));
     }
-    std::sort(rooted.begin(), rooted.end());
+    Sort(rooted.begin(), rooted.end());
     SlotSharing slots(body_.code.get_allocator());
     for (const TimedId timed : rooted) slotOf_[IdOf(timed)] = slots.Take(liveness.spans[IdOf(timed)]);
     slotCount_ = slots.Size();

@@ -90,12 +90,12 @@ class Assembler {
   std::string Listing() const { return "; asmjit has been built with ASMJIT_NO_LOGGING\n"; }
 #else
   void StartListing() {
-    log_ = std::make_unique<asmjit::StringLogger>();
+    isListing_ = true;
     PauseListing(false);
   }
-  bool IsListing() const { return SCRIPTENGINE_UNLIKELY(log_); }
-  void Note(const std::string& line) { log_->log((line + '\n').c_str()); }
-  std::string Listing() const { return log_->data(); }
+  bool IsListing() const { return SCRIPTENGINE_UNLIKELY(isListing_); }
+  void Note(const std::string& line) { log_.log((line + '\n').c_str()); }
+  std::string Listing() const { return log_.data(); }
 #endif
 
  private:
@@ -114,9 +114,10 @@ class Assembler {
 #ifdef ASMJIT_NO_LOGGING
   void PauseListing(bool) {}
 #else
-  void PauseListing(bool pauses) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(pauses ? nullptr : log_.get()); }
+  void PauseListing(bool pauses) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(pauses ? nullptr : &log_); }
 
-  std::unique_ptr<asmjit::StringLogger> log_;
+  asmjit::StringLogger log_;
+  bool isListing_ = false;
 #endif
   asmjit::CodeHolder holder_;
   isa::Assembler assembler_;

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 
 #include "ir/program.h"
 #include "jit/emitter.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::jit {
 
@@ -15,7 +15,7 @@ namespace scriptengine::detail::jit {
 struct Site {
   std::uint32_t returnOffset;
   Position position;
-  std::optional<Trap> trap;  // For a call of the failure stub whose failure is not yet pending.
+  Optional<Trap> trap;  // For a call of the failure stub whose failure is not yet pending.
 };
 
 struct Translation {
@@ -49,7 +49,7 @@ class CodeMap {
   struct Call {
     const Routine* routine;
     Position position;
-    std::optional<Trap> trap;
+    Optional<Trap> trap;
   };
 
   // Its routine is null unless the address lies in this engine's code.

@@ -40,9 +40,9 @@ class Jit final : public Executor {
 #endif
     if (HasShadowStack())
       return Unavailable("the thread has a shadow stack, past which a failing script cannot return");
-    auto jit = std::make_unique<Jit>(runtime, catchesCalls, optimisations);
-    if (!jit->TakeFirstPages()) return Refused();
-    return std::unique_ptr<Executor>(std::move(jit));
+    std::unique_ptr<Executor> jit(new Jit(runtime, catchesCalls, optimisations));
+    if (!static_cast<Jit&>(*jit).TakeFirstPages()) return Refused();
+    return jit;
   }
 
   Jit(Runtime& runtime, bool catchesCalls, Optimisations optimisations)

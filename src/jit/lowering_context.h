@@ -3,11 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "jit/code_map.h"
 #include "jit/frame.h"
 #include "jit/stubs.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::jit {
 
@@ -67,7 +67,7 @@ class LoweringContext {
   }
 
   // After a call: notes the source position of its return address.
-  void MarkSite(std::optional<Trap> trap = {}) { translation.sites.push_back({machine.Offset(), position, trap}); }
+  void MarkSite(Optional<Trap> trap = {}) { translation.sites.push_back({machine.Offset(), position, trap}); }
 
   // Writes code that ends the run.
   SCRIPTENGINE_NOINLINE void Fail(Trap trap) {

@@ -29,9 +29,11 @@ struct CallbackPool {
   static CallbackPool& Of(const Trampolines& trampolines) {
     CallbackPool* pool = trampolines.pool->load();
     if (pool) return *pool;
-    auto made = std::make_unique<CallbackPool>();
-    for (CallbackSlot& slot : made->slots) slot.pool = made.get();
-    return trampolines.pool->compare_exchange_strong(pool, made.get()) ? *made.release() : *pool;
+    auto* made = new CallbackPool();
+    for (CallbackSlot& slot : made->slots) slot.pool = made;
+    if (trampolines.pool->compare_exchange_strong(pool, made)) return *made;
+    delete made;  // Another thread was first.
+    return *pool;
   }
 
   static void Release(CallbackSlot* slot) {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "binding/number_rules.h"
 #include "runtime/callbacks.h"
 #include "runtime/typed_function.h"
 #include "runtime/variable.h"
+#include "support/optional.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail {
@@ -63,7 +63,7 @@ struct HostLocation {
   bool readOnly;
 };
 
-SCRIPTENGINE_NOINLINE inline std::optional<HostLocation> HostLocationOf(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline Optional<HostLocation> HostLocationOf(Runtime& runtime, const Value& value) {
   if (Variable* variable = AsVariable(value)) {
     return HostLocation{variable->bytes, variable->Current(), variable->size, variable->readOnly};
   }
@@ -90,7 +90,7 @@ inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& sl
   }
   if (!IsNumeric(value)) return false;
   if (rules == Rules::Script && value.hostType != 0 && value.tag == Tag::Real && !IsFloat(to)) return false;
-  const std::optional<Slot> fitted = FitNumber(to, value);
+  const Optional<Slot> fitted = FitNumber(to, value);
   slot = fitted.value_or(0);
   return fitted.has_value();
 }
@@ -126,7 +126,7 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
     if (function) slot = ToSlot(*CallbackAddress(runtime, *function, *wanted.signature));
     return slot != 0;
   }
-  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
+  const Optional<HostLocation> place = HostLocationOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
   if (!LocationFits(runtime.types, value, *place, wanted)) return false;
   slot = ToSlot(runtime.types.Upcast(*place->layout.type, wanted, place->address));
@@ -201,7 +201,7 @@ SCRIPTENGINE_COLD inline Scalar VariadicFromValue(Runtime& runtime, Value value,
   slot = value.bits;
   if (value.tag == Tag::Real) return Scalar::F64;
   if (IsNumeric(value)) return Promoted(NaturalScalar(value));
-  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
+  const Optional<HostLocation> place = HostLocationOf(runtime, value);
   slot = place ? ToSlot(place->address) : 0;
   return place || value.IsNil() ? kPointerScalar : Scalar::Void;
 }

@@ -4,11 +4,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 #include "runtime/host_call.h"
 #include "runtime/host_objects.h"
 #include "runtime/typed_function.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail {
 
@@ -58,10 +58,10 @@ class Identities final : public Native {
   }
 
   // That of the class itself, or else of its nearest base that has one.
-  static std::optional<Identity> Find(const Runtime& runtime, const Type& type) {
+  static Optional<Identity> Find(const Runtime& runtime, const Type& type) {
     const Identities* table = Of(runtime);
     if (!table) return {};
-    std::optional<Identity> nearest;
+    Optional<Identity> nearest;
     for (const Identity& identity : table->all_) {
       if (runtime.types.Converts(type, *identity.type) &&
           (!nearest || runtime.types.Derives(*identity.type, *nearest->type)))

@@ -2,12 +2,12 @@
 // through the stack by its values. A set never changes once it has a name, so compiled code may rely on it.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "binding/overload_rules.h"
 #include "runtime/convert.h"
 #include "runtime/typed_function.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail {
 
@@ -46,7 +46,7 @@ class Overloads final : public Native {
   CodeAddress sequenceChooser;
 
  private:
-  std::optional<Cost> CostOf(Stack& stack, const Signature& signature) const {
+  Optional<Cost> CostOf(Stack& stack, const Signature& signature) const {
     const auto count = static_cast<std::size_t>(stack.GetTop());
     if (count < signature.count || (count > signature.count && !signature.variadic)) return {};
     Cost cost = signature.variadic ? kLastResort : Cost();
@@ -65,7 +65,7 @@ class Overloads final : public Native {
     if (IsNumeric(value))
       return to.kind == TypeKind::Number ? NumberCost(NaturalScalar(value), to.scalar) : kLastResort;
     if (value.tag == Tag::String) return to.IsString() || to.IsCharPointer() ? TextCost(to) : kLastResort;
-    const std::optional<HostLocation> place = HostLocationOf(runtime_, value);
+    const Optional<HostLocation> place = HostLocationOf(runtime_, value);
     if (!place) return {};
     return ObjectCost(runtime_.types, *place->layout.type, to.IsAddress() ? *to.element : to,
                       to.toConst && !place->readOnly);

@@ -10,6 +10,7 @@
 
 #include "binding/type_words.h"
 #include "runtime/overloads.h"
+#include "support/ranges.h"
 #include "support/stable_list.h"
 
 namespace scriptengine::detail {
@@ -126,7 +127,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
     functions_.push_back(&check);
     const ResultCheck added = {CopyText(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
     if (!function.empty()) {
-      *functionChecks.Insert(added.function, added).first = added;
+      *functionChecks.Insert(added.function, added).value = added;
       return;
     }
     for (ResultCheck& earlier : typeChecks) {
@@ -148,7 +149,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   // Why scripts could not write the name before or after a dot, or null.
   static const char* ProblemWith(std::string_view name) {
     if (name.empty()) return "the name is empty";
-    if (std::all_of(name.begin(), name.end(), IsWordCharacter)) return nullptr;
+    if (AllOf(name, IsWordCharacter)) return nullptr;
     return "the name may hold only letters, digits and '_'";
   }
 
@@ -177,7 +178,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
 
   template <class Members>
   static bool Has(const Members& members, std::string_view name) {
-    return std::any_of(members.begin(), members.end(), [&](const auto& member) { return member.name == name; });
+    return AnyOf(members, [&](const auto& member) { return member.name == name; });
   }
 
   // The copy ends with a zero, so it is also C text.

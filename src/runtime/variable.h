@@ -7,6 +7,7 @@
 #include <string>
 
 #include "runtime/runtime.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail {
 
@@ -155,8 +156,7 @@ SCRIPTENGINE_COLD inline bool ListFits(const Variable& list, Layout layout, cons
   }
   if (IsByte(wanted)) return true;
   // Behind a pointer to a number there may be any count of them, so every number of the list counts.
-  return ReadsAlike(*numbers, *layout.type) &&
-         std::all_of(list.fields.begin(), list.fields.end(), [&](ListField field) {
+  return ReadsAlike(*numbers, *layout.type) && AllOf(list.fields, [&](ListField field) {
            const bool isRead = field.offset < wanted.size || (!isStruct && field.type->kind == TypeKind::Number);
            return !isRead || ReadsAlike(*numbers, *field.type);
          });

@@ -9,6 +9,7 @@
 #include "runtime/descriptions.h"
 #include "sequence/buffers.h"
 #include "sequence/emitter.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -179,9 +180,9 @@ class Arguments {
     meaning.layout = buffer.layout;
     meaning.isProvisional = false;
     if (meaning.isLocal) {
-      *unit_.bareTypes.Insert(name, {}).first = buffer.layout;
+      *unit_.bareTypes.Insert(name, {}).value = buffer.layout;
     } else {
-      *unit_.sharedTypes.Insert(name, {}).first = meaning;
+      *unit_.sharedTypes.Insert(name, {}).value = meaning;
     }
     meaning.isProvisional = isProvisional && unit_.isTrial;
   }
@@ -281,7 +282,7 @@ class Arguments {
       return Operand();
     }
     if (term.kind == Term::Kind::Constant) {
-      const std::optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
+      const Optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
       if (!bits) Refuse(term, use, MisfitText(term.value, to.scalar));
       return bits ? Constant(to.scalar, *bits) : Operand();
     }

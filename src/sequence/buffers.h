@@ -4,18 +4,18 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <optional>
 
 #include "sequence/helpers.h"
 #include "sequence/literal.h"
 #include "sequence/names.h"
 #include "sequence/reload.h"
 #include "sequence/value_types.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::sequence {
 
 // A constant as a number of that type, if it fits. A literal has the type's full precision.
-SCRIPTENGINE_COLD inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
+SCRIPTENGINE_COLD inline Optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
   if (to == Scalar::F32 && node.kind == NodeKind::Number && number.tag == Tag::Real && MayRoundTwice(number.real)) {
     const Literal direct = ReadAnyLiteral(unit.syntax.Spelling(node), true);
     if (direct.form == Literal::Form::Plain) number = direct.value;
@@ -130,7 +130,7 @@ class Buffers {
       return true;
     }
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
-    const std::optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
+    const Optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
     if (bytes) {
       size = *bytes;
       return true;
@@ -276,7 +276,7 @@ class Buffers {
         return false;
       }
       element.type = type ? type : NumberType(ScalarOfElement(node, value));
-      const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
+      const Optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
       if (!bits)
         unit_.Error(node, Join(MisfitText(value, element.type->scalar),
                                type ? "" : "; give the list a type, such as [int64] or [double]"));
@@ -284,7 +284,7 @@ class Buffers {
       return bits.has_value();
     }
     const TypedFunction* function = AsTypedFunction(value);
-    const std::optional<HostLocation> place =
+    const Optional<HostLocation> place =
         meaning.kind == Meaning::Kind::Script ? std::nullopt : HostLocationOf(unit_.runtime, value);
     if (!IsNumeric(value) && !place && !(function && function->IsPlainCode())) {
       unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list"));

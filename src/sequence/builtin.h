@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "runtime/runtime.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -87,7 +87,7 @@ static_assert(std::size(kBuiltinForms) == static_cast<std::size_t>(BuiltinId::Pr
 
 constexpr const BuiltinForm& FormOf(BuiltinId id) { return kBuiltinForms[static_cast<std::size_t>(id)]; }
 
-inline std::optional<BuiltinId> LanguageBuiltin(std::string_view name) {
+inline Optional<BuiltinId> LanguageBuiltin(std::string_view name) {
   for (std::uint8_t id = 0; id < static_cast<std::uint8_t>(BuiltinId::Declare); ++id) {
     if (kBuiltinForms[id].name == name) return static_cast<BuiltinId>(id);
   }

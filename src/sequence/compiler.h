@@ -4,16 +4,16 @@
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "runtime/held_container.h"
 #include "sequence/format_arguments.h"
 #include "sequence/locations.h"
 #include "sequence/overload_choice.h"
 #include "sequence/stores.h"
+#include "support/optional.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -334,14 +334,14 @@ class Compiler {
   }
 
   // What the arguments after a C format must be. Empty if the function has no format, or it is not a constant.
-  SCRIPTENGINE_COLD Result<std::vector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
-                                                                const Node* format) {
-    const std::optional<FormatFamily> family = FormatFamilyOf(function);
-    if (!family) return std::vector<Placeholder>();
+  SCRIPTENGINE_COLD Result<UncountedVector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
+                                                                    const Node* format) {
+    const Optional<FormatFamily> family = FormatFamilyOf(function);
+    if (!family) return UncountedVector<Placeholder>();
     const Value constant = format->kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(*format)).value : Value();
     const bool isLiteral =
         format->kind == NodeKind::Buffer && format->length == 0 && format->Next()[-1].kind == NodeKind::Text;
-    if (!isLiteral && constant.tag != Tag::String) return std::vector<Placeholder>();
+    if (!isLiteral && constant.tag != Tag::String) return UncountedVector<Placeholder>();
     auto wanted =
         FormatReader(*family, isLiteral ? unit_.syntax.Spelling(format->Next()[-1]) : AsString(constant)->View())
             .Read();
@@ -363,7 +363,7 @@ class Compiler {
       unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments"));
       return Term();
     }
-    const Result<std::vector<Placeholder>> format = ReadFormat(call, function, lastFixed);
+    const Result<UncountedVector<Placeholder>> format = ReadFormat(call, function, lastFixed);
     if (!format) unit_.Error(*lastFixed, format.Error().message);
     sound &= static_cast<bool>(format);
     const std::size_t firstValue = values_.size();

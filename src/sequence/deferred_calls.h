@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sequence/activation.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -18,8 +19,7 @@ SCRIPTENGINE_COLD inline void RunDeferred(Runtime& runtime, RunLink& link, Activ
   const std::ptrdiff_t top = runtime.thread->top - runtime.thread->base;
   const Value last = runtime.state.last;
   const Heap::Pin lastPin(runtime.heap, last);
-  if (std::all_of(deferred.values.begin(), deferred.values.end(),
-                  [&](const Value& value) { return runtime.Push(value); })) {
+  if (AllOf(deferred.values, [&](const Value& value) { return runtime.Push(value); })) {
     RunFrom(link, deferred.start);
   }
   runtime.thread->top = runtime.thread->base + top;

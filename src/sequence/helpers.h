@@ -11,6 +11,7 @@
 #include "ir/value_code.h"
 #include "sequence/program.h"
 #include "sequence/standard.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -165,7 +166,7 @@ inline Scalar BareScalar(Scalar type, std::size_t room) {
 // bytes; any other value is held as it is.
 SCRIPTENGINE_COLD inline void SavePushed(Runtime& runtime, Variable& variable, std::uint32_t depth) {
   const Value value = PushedAt(runtime, depth);
-  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
+  const Optional<HostLocation> place = HostLocationOf(runtime, value);
   Layout saved = {Shape::Dynamic};
   if (IsNumeric(value)) {
     const Scalar natural = NaturalScalar(value);
@@ -233,7 +234,7 @@ inline void CheckElement(Runtime& runtime, std::int32_t index, std::size_t room,
 
 // The size of what a pushed pointer or userdata points to.
 inline std::size_t ExtentOfPushed(Runtime& runtime, std::uint32_t depth) {
-  const std::optional<HostLocation> place = HostLocationOf(runtime, PushedAt(runtime, depth));
+  const Optional<HostLocation> place = HostLocationOf(runtime, PushedAt(runtime, depth));
   if (place && !place->layout.IsTrivial() && place->layout.type->size != 0) {
     runtime.Fail(Join(TypeText(*place->layout.type), " is not trivially copyable"));
   }

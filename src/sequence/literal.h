@@ -1,15 +1,15 @@
 // Decides whether a run of characters is a number, and reads it without the locale.
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <system_error>
 
 #include "binding/scalar.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 #include "support/real_reader.h"
 #include "support/text.h"
 #include "values/value.h"
@@ -35,7 +35,7 @@ SCRIPTENGINE_COLD inline Literal ReadInteger(std::string_view digits, int base, 
 
 template <class T>
 SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
-  const std::optional<T> real = ReadReal<T>(digits);
+  const Optional<T> real = ReadReal<T>(digits);
   if (!real) return {};
   if (std::isinf(*real)) return {Literal::Form::OutOfRange};
   Value value = Value::Real(negative ? -*real : *real);
@@ -48,7 +48,7 @@ SCRIPTENGINE_COLD inline Literal ReadAnyLiteral(std::string_view text, bool asFl
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
-  if (std::all_of(text.begin(), text.end(), IsDigit)) return ReadInteger(text, 10, negative, Literal::Form::Plain);
+  if (AllOf(text, IsDigit)) return ReadInteger(text, 10, negative, Literal::Form::Plain);
   const char mark = text.size() > 2 && text[0] == '0' ? AsciiUpper(text[1]) : '\0';
   if (mark == 'B') return ReadInteger(text.substr(2), 2, negative, Literal::Form::Plain);
   if (mark == 'X') {

@@ -15,6 +15,7 @@
 #include "sequence/transfers.h"
 #include "support/compile_log.h"
 #include "support/nearest_name.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -113,7 +114,7 @@ class Names {
   Meaning& Find(std::string_view name) {
     Meaning* meaning = inRoutine_.IsEmpty() ? nullptr : inRoutine_.Find(name);
     if (!meaning) meaning = known_.Find(name);
-    return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
+    return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).value;
   }
 
   Meaning& Use(std::string_view name) {
@@ -127,7 +128,7 @@ class Names {
     const std::string_view name = unit_.syntax.Spelling(node);
     meaning.isLocal = true;
     const bool isInner = meaning.kind == Meaning::Kind::InnerLabel || meaning.kind == Meaning::Kind::Parameter;
-    Meaning& entry = *(isInner || inRoutine_.Find(name) ? inRoutine_ : known_).Insert(name, {}).first;
+    Meaning& entry = *(isInner || inRoutine_.Find(name) ? inRoutine_ : known_).Insert(name, {}).value;
     if (!entry.isLocal) {
       entry = meaning;
       return true;
@@ -185,7 +186,7 @@ class Names {
     const Value hidden = Hidden(name);
     const Variable* variable = AsVariable(hidden);
     // The built-ins from Element on have names that a script of settings may well give to a buffer.
-    const std::optional<BuiltinId> builtin = LanguageBuiltin(name);
+    const Optional<BuiltinId> builtin = LanguageBuiltin(name);
     if (name.back() != '=' && hidden.IsNil() && !(builtin && *builtin < BuiltinId::Element)) return;
     // The script has itself declared it to others, before a reload.
     if (variable && variable->owned && unit_.script.code && unit_.script.code->buffers.Find(name)) return;
@@ -230,7 +231,7 @@ class Names {
     if (!unit_.NeedsTrial()) return LookUp(name);
     if (const Meaning* typed = unit_.isTrial ? nullptr : unit_.sharedTypes.Find(name)) return *typed;
     const Meaning* earlier = unit_.environment.Find(name);
-    return earlier ? *earlier : *unit_.environment.Insert(name, LookUp(name)).first;
+    return earlier ? *earlier : *unit_.environment.Insert(name, LookUp(name)).value;
   }
 
   // A name that the host registered hides one of the language's; one that __index would supply does not.

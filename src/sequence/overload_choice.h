@@ -2,12 +2,12 @@
 // choice has to come before any of that. It goes by what each argument will be, and writes no code.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "runtime/overloads.h"
 #include "sequence/names.h"
 #include "sequence/value_types.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -116,20 +116,20 @@ class OverloadChoice {
     return {Kind::Result, NumberType(CommonType(left->scalar, right->scalar))};
   }
 
-  std::optional<Cost> CostOf(const Vector<Argument>& arguments, const Signature& signature) const {
+  Optional<Cost> CostOf(const Vector<Argument>& arguments, const Signature& signature) const {
     if (arguments.size() < signature.count || (arguments.size() > signature.count && !signature.variadic)) return {};
     Cost sum = signature.variadic ? kLastResort : Cost();
     for (std::size_t index = 0; index < signature.count; ++index) {
-      const std::optional<Cost> cost = CostOf(arguments[index], *signature.parameters[index]);
+      const Optional<Cost> cost = CostOf(arguments[index], *signature.parameters[index]);
       if (!cost) return {};
       sum += *cost;
     }
     return sum;
   }
 
-  static std::optional<Cost> If(bool fits, Cost cost = {}) { return fits ? std::optional(cost) : std::nullopt; }
+  static Optional<Cost> If(bool fits, Cost cost = {}) { return fits ? Optional(cost) : std::nullopt; }
 
-  std::optional<Cost> CostOf(const Argument& argument, const Type& to) const {
+  Optional<Cost> CostOf(const Argument& argument, const Type& to) const {
     const Type* type = argument.type;
     const bool isText = argument.kind == Kind::Text || (type && (type->IsString() || type->IsCharPointer()));
     if (isText && (to.IsString() || to.IsCharPointer())) return TextCost(to);
@@ -153,7 +153,7 @@ class OverloadChoice {
     return ObjectCost(types_, from, wanted, !isConst && (to.toConst || !to.IsAddress()));
   }
 
-  std::optional<Cost> CostAsNumber(const Argument& argument, const Type& to) const {
+  Optional<Cost> CostAsNumber(const Argument& argument, const Type& to) const {
     const Type& from = *argument.type;
     if (from.kind != TypeKind::Number || (IsFloat(from.scalar) && !IsFloat(to.scalar))) return {};
     if (argument.kind == Kind::Constant && !FitNumber(to.scalar, argument.constant)) return {};

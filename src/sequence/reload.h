@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,6 +13,8 @@
 #include "runtime/convert.h"
 #include "sequence/program.h"
 #include "support/losses.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -134,7 +135,7 @@ class Carry {
       const char* bytes = from_.variable.bytes + old.offset;
       if (old.type->kind == TypeKind::Number) {
         Number(NumberValue(old.type->scalar, LoadScalar(old.type->scalar, bytes)), index);
-      } else if (const std::optional<ListField> next = NewElement(index)) {
+      } else if (const Optional<ListField> next = NewElement(index)) {
         if (!HoldsAlike(*next->type, *old.type)) {
           LoseToType();
         } else if (writes_) {
@@ -158,7 +159,7 @@ class Carry {
            old.element->kind == TypeKind::Void;
   }
 
-  std::optional<ListField> NewElement(std::size_t index) {
+  Optional<ListField> NewElement(std::size_t index) {
     if (index < to_.ElementCount()) return to_.Element(index);
     if (to_.ElementCount() == 0) {
       LoseToType();
@@ -169,12 +170,12 @@ class Carry {
   }
 
   void Number(const Value& number, std::size_t index) {
-    const std::optional<ListField> next = NewElement(index);
+    const Optional<ListField> next = NewElement(index);
     if (!next) return;
     if (!IsNumeric(number) || next->type->kind != TypeKind::Number) return LoseToType();
     const Scalar type = next->type->scalar;
     // A bool would take any number, but would not hold it.
-    const std::optional<Slot> bits = FitValue(type == Scalar::Bool ? Scalar::U8 : type, number);
+    const Optional<Slot> bits = FitValue(type == Scalar::Bool ? Scalar::U8 : type, number);
     if (!bits || (type == Scalar::Bool && *bits > 1)) return Lose(MisfitText(number, type));
     if (writes_) StoreScalar(type, to_.variable.bytes + next->offset, *bits);
   }
@@ -192,7 +193,7 @@ inline Vector<std::pair<Position, std::string_view>> ChangedBuffers(const Compil
   code.buffers.ForEach([&](std::string_view name, const CompiledScript::Buffer& buffer) {
     if (BufferVersion(code, buffer).IsChanged()) changed.emplace_back(buffer.position, name);
   });
-  std::sort(changed.begin(), changed.end());
+  Sort(changed.begin(), changed.end());
   return changed;
 }
 

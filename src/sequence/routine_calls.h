@@ -1,11 +1,11 @@
 // The part of the Compiler that lays routines out and calls script code: directly, by Repeat, and later by Defer.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "sequence/compiler.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -98,8 +98,7 @@ SCRIPTENGINE_COLD inline bool Compiler::PassToRoutine(const Node& call, const No
                                 : term.kind == Term::Kind::Stored && term.layout.HoldsOne(TypeKind::Pointer);
     sound &= arguments_.Pass(term, isPlainPointer && isConstant ? *TypeOf<const void*>() : type, use);
   }
-  if (std::any_of(form.parameters.begin(), form.parameters.end(),
-                  [](const Type* type) { return MayHoldAddress(*type); })) {
+  if (AnyOf(form.parameters, [](const Type* type) { return MayHoldAddress(*type); })) {
     code_.ListPointees();
   }
   return sound;

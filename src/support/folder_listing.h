@@ -6,10 +6,10 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "support/ranges.h"
 #include "support/text.h"
 #include "support/vector.h"
 
@@ -37,8 +37,8 @@ class FolderListing {
       if (isFolder) name.pop_back();
       entries_.push_back({name, KeyOf(name), isFolder});
     }
-    const auto order = [](const Entry& entry) { return std::tie(entry.key, entry.name); };
-    std::sort(entries_.begin(), entries_.end(), [&](const Entry& a, const Entry& b) { return order(a) < order(b); });
+    Sort(entries_.begin(), entries_.end(),
+         [](const Entry& a, const Entry& b) { return a.key != b.key ? a.key < b.key : a.name < b.name; });
     const auto same = [](const Entry& a, const Entry& b) { return a.name == b.name; };
     entries_.erase(std::unique(entries_.begin(), entries_.end(), same), entries_.end());
   }
@@ -111,7 +111,7 @@ class FolderListing {
       if (range.second - range.first < rarest.second - rarest.first) rarest = range;
     }
     for (auto suffix = rarest.first; suffix != rarest.second; ++suffix) candidates.push_back(suffix->entry);
-    std::sort(candidates.begin(), candidates.end());
+    Sort(candidates.begin(), candidates.end());
     candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
     return candidates;
   }
@@ -120,7 +120,7 @@ class FolderListing {
     for (const Entry& entry : entries_) {
       for (std::string_view text = entry.key; !text.empty(); text.remove_prefix(1)) suffixes_.push_back({text, &entry});
     }
-    std::sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
+    Sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
   }
 
   UncountedVector<Entry> entries_;

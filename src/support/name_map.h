@@ -41,8 +41,12 @@ class NameMap {
   }
   const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
 
-  // Gives the value under that name, and whether it is the new one.
-  SCRIPTENGINE_NOINLINE std::pair<T*, bool> Insert(std::string_view name, T value) {
+  struct Inserted {
+    T* value;  // The one under that name.
+    bool isNew;
+  };
+
+  SCRIPTENGINE_NOINLINE Inserted Insert(std::string_view name, T value) {
     if (count_ * 2 >= entries_.size()) Grow();
     const std::uint32_t hash = Hash(name);
     Entry& entry = Probe(name, hash);

@@ -51,6 +51,15 @@ class OrderedMap {
     return entry->value;
   }
 
+  // The same with a T() as the new value, which is made in its place.
+  T& Ensure(Key key) {
+    Entry* next = FirstFrom(key);
+    if (next && !(key < next->key)) return next->value;
+    auto* entry = new (allocator_.allocate(sizeof(Entry))) Entry{{}, std::move(key), {}};
+    tree_.Link(entry, next);
+    return entry->value;
+  }
+
   SCRIPTENGINE_NOINLINE void Erase(Entry* entry) {
     tree_.Unlink(entry);
     entry->~Entry();

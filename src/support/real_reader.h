@@ -9,12 +9,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
-#include <optional>
 #include <string_view>
 #include <type_traits>
 
 #include "support/config.h"
 #include "support/float_modes.h"
+#include "support/optional.h"
 #include "support/text.h"
 
 namespace scriptengine::detail {
@@ -46,7 +46,7 @@ inline bool TakeLetter(std::string_view& text, char upper) {
   return found;
 }
 
-SCRIPTENGINE_COLD inline std::optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
+SCRIPTENGINE_COLD inline Optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
   // No text is long enough for its digits to make up for an exponent of this size.
   constexpr std::int64_t kHugeExponent = std::int64_t{1} << 56;
   Numeral numeral;
@@ -146,8 +146,8 @@ SCRIPTENGINE_COLD T RoundAnyNumeral(const Numeral& numeral, Radix radix) {
 // The whole text is digits with an optional point and exponent, and has no sign and no "0x". Any other text gives
 // nothing. A number too large for T gives infinity, and one too small gives 0.
 template <class T>
-std::optional<T> ReadReal(std::string_view text, Radix radix = Radix::Decimal) {
-  const std::optional<Numeral> numeral = SplitNumeral(text, radix);
+Optional<T> ReadReal(std::string_view text, Radix radix = Radix::Decimal) {
+  const Optional<Numeral> numeral = SplitNumeral(text, radix);
   if (!numeral) return std::nullopt;
   const bool isShort = radix == Radix::Decimal && numeral->whole.size() + numeral->fraction.size() <= 19 &&
                        numeral->exponent <= 0 && numeral->exponent >= -kMostShortDecimals;

@@ -153,8 +153,10 @@ class Vector : public VectorStorage {
     last_ = place + 1;
     return *place;
   }
-  void push_back(const T& item) { emplace_back(item); }
-  void push_back(T&& item) { emplace_back(std::move(item)); }
+  void push_back(T item) {
+    if (SCRIPTENGINE_UNLIKELY(last_ == limit_)) Grow(sizeof(T), Relocator());
+    last_ = new (last_) T(std::move(item)) + 1;
+  }
   void pop_back() { Truncate(end() - 1); }
   void clear() { Truncate(begin()); }
   void swap(Vector& other) noexcept { Swap(other); }
@@ -211,8 +213,9 @@ class Vector : public VectorStorage {
   explicit Vector(Memory* memory) : VectorStorage(memory) {}
 
  private:
-  // Whether an item can be moved as bytes, and needs no destructor.
-  static constexpr bool kIsPlain = std::is_trivially_copyable_v<T>;
+  // Whether an item can be moved as bytes, and needs no destructor. GCC, Clang and MSVC all have this spelling, and the
+  // standard one makes a dozen classes for each type.
+  static constexpr bool kIsPlain = __is_trivially_copyable(T);
 
   template <class... Arguments>
   static T Make(Arguments&&... arguments) {

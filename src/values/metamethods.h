@@ -6,10 +6,10 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "support/config.h"
+#include "support/optional.h"
 #include "support/text.h"
 #include "values/heap.h"
 #include "values/numbers.h"
@@ -81,7 +81,7 @@ inline void AssignIndex(Thread& thread, const char* operation, Value object, Val
 }
 
 // Empty if neither operand has a handler.
-inline std::optional<Value> InvokeBinary(Thread& thread, Metamethod event, Value left, Value right) {
+inline Optional<Value> InvokeBinary(Thread& thread, Metamethod event, Value left, Value right) {
   const Value* handler = thread.heap->HandlerOf(left, event);
   if (!handler) handler = thread.heap->HandlerOf(right, event);
   if (!handler) return std::nullopt;
@@ -108,8 +108,8 @@ inline double ComputeReals(ArithOp operation, double left, double right) {
 
 // Negate has its operand twice.
 inline Value ComputeValues(Thread& thread, ArithOp operation, Value left, Value right) {
-  const std::optional<Value> first = CoerceToNumber(left);
-  const std::optional<Value> second = CoerceToNumber(right);
+  const Optional<Value> first = CoerceToNumber(left);
+  const Optional<Value> second = CoerceToNumber(right);
   if (first && second) return Value::Real(ComputeReals(operation, RealOf(*first), RealOf(*second)));
   if (const auto result = InvokeBinary(thread, static_cast<Metamethod>(operation), left, right)) return *result;
   RefuseOperand(*thread.heap, "Arith", "do arithmetic on", first ? right : left);
@@ -190,7 +190,7 @@ inline void ConcatValues(Thread& thread, std::ptrdiff_t count) {
   while (count > 1) {
     std::ptrdiff_t run = 0;
     while (run < count && IsTextOrNumber(thread.top[-run - 1])) ++run;
-    std::optional<Value> result;
+    Optional<Value> result;
     if (run >= 2) {
       result = JoinTexts(heap, thread.top - run, static_cast<std::size_t>(run));
     } else {

@@ -7,11 +7,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <string_view>
 #include <system_error>
 
 #include "support/config.h"
+#include "support/optional.h"
 #include "support/real_reader.h"
 #include "support/text.h"
 #include "values/table.h"
@@ -91,7 +91,7 @@ class NumberText {
 };
 
 // The words that NumberText gives for what has no digits, and C's other spellings of them.
-inline std::optional<double> RealFromWord(std::string_view word) {
+inline Optional<double> RealFromWord(std::string_view word) {
   if (EqualIgnoringCase(word, "inf") || EqualIgnoringCase(word, "infinity")) {
     return std::numeric_limits<double>::infinity();
   }
@@ -100,11 +100,11 @@ inline std::optional<double> RealFromWord(std::string_view word) {
       word.find_first_not_of(kPayload, 4) == word.size() - 1) {
     word = word.substr(0, 3);
   }
-  return EqualIgnoringCase(word, "nan") ? std::optional(std::numeric_limits<double>::quiet_NaN()) : std::nullopt;
+  return EqualIgnoringCase(word, "nan") ? Optional(std::numeric_limits<double>::quiet_NaN()) : std::nullopt;
 }
 
 // Reads what strtod would, with blanks around it and up to the first zero byte. A decimal integer stays exact.
-inline std::optional<Value> NumberFromText(std::string_view text) {
+inline Optional<Value> NumberFromText(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\n\v\f\r";
   text = text.substr(0, text.find('\0'));
   text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
@@ -127,14 +127,14 @@ inline std::optional<Value> NumberFromText(std::string_view text) {
     return whole;
   }
 
-  std::optional<double> real = ReadReal<double>(text, hex ? Radix::Hexadecimal : Radix::Decimal);
+  Optional<double> real = ReadReal<double>(text, hex ? Radix::Hexadecimal : Radix::Decimal);
   if (!real && !hex) real = RealFromWord(text);
   if (!real) return std::nullopt;
   return Value::Real(negative ? -*real : *real);
 }
 
 // A number, or a string read as one.
-inline std::optional<Value> CoerceToNumber(const Value& value) {
+inline Optional<Value> CoerceToNumber(const Value& value) {
   if (value.IsNumber()) return value;
   return value.tag == Tag::String ? NumberFromText(AsString(value)->View()) : std::nullopt;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "support/config.h"
+#include "support/optional.h"
 #include "support/result.h"
 #include "values/heap.h"
 #include "values/stack.h"
@@ -42,7 +42,7 @@ struct StackAccess {
     return index == kEnvironIndex ? EnvironmentOf(thread) : nullptr;
   }
 
-  static std::optional<Value> Find(const Stack& stack, int index) {
+  static Optional<Value> Find(const Stack& stack, int index) {
     if (const Value* place = SlotOf(stack, index)) return *place;
     if (Table* table = PseudoTable(stack, index)) return Value::Of(Tag::Table, table);
     return std::nullopt;

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "support/config.h"
+#include "support/optional.h"
 #include "support/text.h"
 #include "values/heap.h"
 #include "values/metamethods.h"
@@ -52,22 +52,22 @@ class StackOperation {
   }
 
   // A value that may be absent: only an index that could never hold one is an error.
-  std::optional<Value> Optional(int index) const {
-    const std::optional<Value> value = StackAccess::Find(stack_, index);
+  Optional<Value> Find(int index) const {
+    const Optional<Value> value = StackAccess::Find(stack_, index);
     if (!value && index <= 0 && index > kGlobalsIndex) RefuseIndex(index);
     return value;
   }
 
   // Optional, for an operation that changes nothing and so can settle at once.
-  std::optional<Value> Read(int index) const {
-    const std::optional<Value> value = Optional(index);
+  Optional<Value> Read(int index) const {
+    const Optional<Value> value = Find(index);
     if (!value) StackAccess::ThreadOf(stack_).heap->calls.Settle();
     return value;
   }
 
   // Nil after an error.
   Value Required(int index) const {
-    const std::optional<Value> value = StackAccess::Find(stack_, index);
+    const Optional<Value> value = StackAccess::Find(stack_, index);
     if (!value) RefuseIndex(index);
     return value.value_or(Value());
   }

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "support/config.h"
+#include "support/optional.h"
 #include "support/text.h"
 #include "values/metamethods.h"
 #include "values/numbers.h"
@@ -21,8 +21,8 @@ namespace detail {
 // False if either value is absent.
 template <class Test>
 bool CompareIndices(const StackOperation& operation, int left, int right, Test test) {
-  const std::optional<Value> first = operation.Optional(left);
-  const std::optional<Value> second = operation.Optional(right);
+  const Optional<Value> first = operation.Find(left);
+  const Optional<Value> second = operation.Find(right);
   return first && second && test(*first, *second);
 }
 

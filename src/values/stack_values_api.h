@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "support/config.h"
+#include "support/optional.h"
 #include "support/text.h"
 #include "values/numbers.h"
 #include "values/stack.h"
@@ -56,8 +57,7 @@ inline void ReplacePseudoTable(Thread& thread, const StackOperation& operation, 
 }
 
 // Empty, with an error pending, if the format has an unknown conversion.
-inline std::optional<std::string> FormatText(const StackOperation& operation, const char* format,
-                                             std::va_list arguments) {
+inline Optional<std::string> FormatText(const StackOperation& operation, const char* format, std::va_list arguments) {
   std::string text;
   for (const char* at = format; *at; ++at) {
     if (*at != '%') {
@@ -118,8 +118,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void Stack::PushSlowly(std::uint64_t bits, de
 }
 
 SCRIPTENGINE_API void Stack::PushValueSlowly(int index) {
-  detail::StackAccess::Push(*this,
-                            detail::StackOperation(*this, "PushValue").Optional(index).value_or(detail::Value()));
+  detail::StackAccess::Push(*this, detail::StackOperation(*this, "PushValue").Find(index).value_or(detail::Value()));
 }
 
 SCRIPTENGINE_API void Stack::Remove(int index) {
@@ -276,7 +275,7 @@ SCRIPTENGINE_API std::string_view Stack::PushFString(const char* format, ...) {
 }
 
 SCRIPTENGINE_API std::string_view Stack::PushVFString(const char* format, std::va_list arguments) {
-  std::optional<std::string> text;
+  detail::Optional<std::string> text;
   const auto make = [&] { text = detail::FormatText({*this, "PushFString"}, format, arguments); };
   if (format && !detail::WithinSystemMemory(make)) heap->calls.RecordExhausted();
   if (!text) {

@@ -4,9 +4,8 @@
 // a bare member `hp` becomes `this.hp`, and `x[0]` becomes `x` if that is no array.
 #pragma once
 
-#include <optional>
-
 #include "daedalus/check/conversions.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -187,7 +186,7 @@ class AccessChecker {
       // It is its own element 0. A named constant may become a variable, so such an index is still checked when it
       // runs.
       if (index.form == Form::Number && index.bits == 0) return RemoveSuffixAfter(access, before);
-      if (context_.log && ConstantFolder(context_.unit, nullptr).Fold(index) != std::optional<Slot>(0)) {
+      if (context_.log && ConstantFolder(context_.unit, nullptr).Fold(index) != Slot{0}) {
         return context_.Error(index.position, Quote(array.Name()), " is not an array");
       }
     }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <string_view>
 
 #include "daedalus/check/checker.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
@@ -66,13 +67,12 @@ class LineComments {
 };
 
 // The value of an argument that is the same in every call.
-inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
+inline Optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
   UncountedVector<const Symbol*> constants;
-  const std::optional<Slot> value = unit.symbols.FileAt(argument.position)
-                                        ? edition2::ConstantFolder(unit, nullptr, &constants).Fold(argument)
-                                        : ConstantFolder(unit, nullptr, &constants).Fold(argument);
-  const bool varies = std::any_of(constants.begin(), constants.end(),
-                                  [](const Symbol* constant) { return constant->changes || constant->standsIn; });
+  const Optional<Slot> value = unit.symbols.FileAt(argument.position)
+                                   ? edition2::ConstantFolder(unit, nullptr, &constants).Fold(argument)
+                                   : ConstantFolder(unit, nullptr, &constants).Fold(argument);
+  const bool varies = AnyOf(constants, [](const Symbol* constant) { return constant->changes || constant->standsIn; });
   return varies ? std::nullopt : value;
 }
 

@@ -2,12 +2,12 @@
 // and so make it a variable, so the verdict on those waits until all have been checked.
 #pragma once
 
-#include <algorithm>
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "daedalus/check/constants.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
@@ -24,7 +24,7 @@ class ConstantRanges {
     if (!log_ || host.kind != TypeKind::Number || !IsInteger(node.wanted) || AlwaysFits(host.scalar, from)) return;
     if (node.effects & (kCalls | kUsesMember)) return;
     UncountedVector<const Symbol*> constants;
-    const std::optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
+    const Optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
     if (!value || NumberFits(host.scalar, from, *value)) return;
     std::string message = Join(what(), ": ", MisfitText(NumberValue(from, *value), host.scalar));
     if (constants.empty()) return log_->Error(node.position, std::move(message));
@@ -34,8 +34,7 @@ class ConstantRanges {
   void Conclude() {
     for (const Waiting& misfit : waiting_) {
       const auto isFixed = [](const Symbol* constant) { return constant->IsFixed(); };
-      if (std::all_of(misfit.constants.begin(), misfit.constants.end(), isFixed))
-        log_->Error(misfit.position, misfit.message);
+      if (AllOf(misfit.constants, isFixed)) log_->Error(misfit.position, misfit.message);
     }
   }
 

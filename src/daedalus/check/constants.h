@@ -1,11 +1,10 @@
 // Works out the value of a checked constant expression, by the same arithmetic that running code uses.
 #pragma once
 
-#include <optional>
-
 #include "daedalus/runtime/unit.h"
 #include "daedalus/syntax/tree.h"
 #include "support/compile_log.h"
+#include "support/optional.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
@@ -17,10 +16,10 @@ class ConstantFolder {
       : unit_(unit), log_(log), used_(used) {}
 
   // Empty after an error.
-  std::optional<Slot> Fold(const Node& node) {
+  Optional<Slot> Fold(const Node& node) {
     failed_ = false;
     const Operand value = Converted(node);
-    return failed_ ? std::nullopt : std::optional(value.bits);
+    return failed_ ? std::nullopt : Optional(value.bits);
   }
 
  private:

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "daedalus/check/expression_checker.h"
 #include "daedalus/syntax/statement_parser.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -44,7 +44,7 @@ class DeclaredTypes {
   // The type of a variable whose type's name stands for `element`.
   DataType WithSize(DataType element, const VariableDeclaration& variable) {
     if (!variable.isArray) return element;
-    std::optional<Slot> bits;
+    Optional<Slot> bits;
     if (variable.size != kNowhere) {
       Reparser parser(context_.unit.sources, variable.size, context_.ForReparsing());
       bits = NextConstant(parser, TypeId::Int, "the size of ", variable.name);
@@ -70,7 +70,7 @@ class DeclaredTypes {
     bool areKnown = true;
     std::size_t count = 0;
     do {
-      const std::optional<Slot> value = NextConstant(parser, type.Element(), "the value for ", constant.name);
+      const Optional<Slot> value = NextConstant(parser, type.Element(), "the value for ", constant.name);
       areKnown = areKnown && value;
       values.push_back(value.value_or(0));
       ++count;
@@ -82,7 +82,7 @@ class DeclaredTypes {
   }
 
  private:
-  std::optional<Slot> NextConstant(Reparser& parser, DataType type, const char* use, Word name) {
+  Optional<Slot> NextConstant(Reparser& parser, DataType type, const char* use, Word name) {
     context_.nodes.Reset();
     Node& node = parser.Expression();
     ExpressionChecker(context_).Require(node, type, use, name.text);

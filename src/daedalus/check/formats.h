@@ -1,15 +1,15 @@
 // Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "binding/c_format.h"
 #include "daedalus/symbols/symbol.h"
 #include "daedalus/syntax/tree.h"
 #include "support/compile_log.h"
+#include "support/optional.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -22,7 +22,7 @@ inline TypeId DataTypeOf(const Placeholder& placeholder) {
 
 // It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
 inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
-  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
+  const Optional<FormatFamily> family = FormatFamilyOf(callee);
   if (!family) return;
   Node* format = call.last->first;
   const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
@@ -34,7 +34,7 @@ inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
   const auto refuse = [&](const Node& node, std::string message) {
     if (log) log->Error(node.position, std::move(message));
   };
-  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
+  const Result<UncountedVector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
   if (!placeholders) return refuse(*format, placeholders.Error().message);
   Node* argument = format;
   for (const Placeholder& placeholder : *placeholders) {

@@ -7,6 +7,7 @@
 
 #include "binding/overload_rules.h"
 #include "daedalus/runtime/host_values.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -138,8 +139,7 @@ class HostTypeFinder {
       if (named && named->facts.isClass) registered.push_back(named);
       ForEachRelation([&](const BaseClass& relation) {
         const auto isBase = [&](const Type* known) { return SameType(*known, *relation.base); };
-        if (SameType(*relation.derived, *all[next]) && std::none_of(all.begin(), all.end(), isBase))
-          all.push_back(relation.base);
+        if (SameType(*relation.derived, *all[next]) && !AnyOf(all, isBase)) all.push_back(relation.base);
       });
     }
     return registered;

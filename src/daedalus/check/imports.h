@@ -2,7 +2,6 @@
 // code that is made later must mean the same.
 #pragma once
 
-#include <optional>
 #include <string_view>
 
 #include "daedalus/check/host_types.h"
@@ -10,6 +9,7 @@
 #include "daedalus/syntax/leniency.h"
 #include "runtime/overloads.h"
 #include "support/compile_log.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -184,7 +184,7 @@ class Imports {
     } else if (IsNumeric(value)) {
       symbol.kind = Kind::Constant;
       const DataType type = TypeFor(symbol, *NumberType(NaturalScalar(value)));
-      if (const std::optional<Slot> bits = FitNumber(ScalarFor(type), value)) {
+      if (const Optional<Slot> bits = FitNumber(ScalarFor(type), value)) {
         symbol.type = type;
         symbol.bits = *bits;
       }
@@ -258,7 +258,7 @@ class Imports {
 
   // The declared type may hold a constant that its natural one does not, as a float holds a large integer.
   void LinkNumber(Symbol& declared, const Value& number) {
-    const std::optional<Slot> bits = FitNumber(HostScalarFor(declared.type), number);
+    const Optional<Slot> bits = FitNumber(HostScalarFor(declared.type), number);
     if (!bits) return Refuse(declared, ": " + MisfitText(number, HostScalarFor(declared.type)));
     declared.kind = Kind::Constant;
     declared.bits = *bits;

@@ -132,12 +132,12 @@ class Names final : public DeclaredNames {
   }
 
   // Each is true only the first time, since one mistake deserves one message.
-  bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).second; }
+  bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).isNew; }
   bool FirstMissOfType(std::string_view name, bool asParent) {
-    return (asParent ? missedParents_ : missedTypes_).Insert(name, true).second;
+    return (asParent ? missedParents_ : missedTypes_).Insert(name, true).isNew;
   }
   bool FirstMissOfMember(const Symbol& ofClass, std::string_view name) {
-    return std::exchange(*missedMembers_.Insert(name, nullptr).first, &ofClass) != &ofClass;
+    return std::exchange(*missedMembers_.Insert(name, nullptr).value, &ofClass) != &ofClass;
   }
 
   // What to do about an unknown name. Only with `suggests` are the known ones searched.

@@ -6,12 +6,12 @@
 // the usual way. Otherwise it gives 1, and has put the result into the first slot.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "daedalus/code/lookup_code.h"
 #include "ir/opt/editing.h"
 #include "ir/opt/loops.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -28,7 +28,7 @@ class LeanEntryCode {
       return !instruction.seldom && Has(instruction.op, kIsCall);
     };
     const opt::Loops loops(function);
-    return loops.areNested && loops.all.empty() && std::none_of(function.code.begin(), function.code.end(), calls);
+    return loops.areNested && loops.all.empty() && !AnyOf(function.code, calls);
   }
 
  private:

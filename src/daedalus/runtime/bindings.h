@@ -1,10 +1,10 @@
 // Which of a module's classes are bound to the host's structs, and which instances live in such structs.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "daedalus/runtime/objects.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -22,14 +22,13 @@ struct Bindings {
 
   // Whether a reference of that class may lead to a struct of the host's.
   bool MayBeBound(const ClassShape& declared) const {
-    return std::any_of(classes.begin(), classes.end(), [&](const ClassShape* shape) { return shape->Is(declared); });
+    return AnyOf(classes, [&](const ClassShape* shape) { return shape->Is(declared); });
   }
 
   // Whether it may lead to one in which that field is converted.
   bool MayConvert(const ClassShape& declared, std::uint32_t field) const {
-    return std::any_of(classes.begin(), classes.end(), [&](const ClassShape* shape) {
-      return shape->Is(declared) && shape->fields[field].IsConverted();
-    });
+    return AnyOf(classes,
+                 [&](const ClassShape* shape) { return shape->Is(declared) && shape->fields[field].IsConverted(); });
   }
 
   // The class that is bound to exactly that type, or null.

@@ -11,6 +11,7 @@
 #include "daedalus/runtime/invocation.h"
 #include "daedalus/runtime/tasks/operations.h"
 #include "ir/outermost_call.h"
+#include "support/ranges.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail::daedalus {
@@ -172,8 +173,8 @@ class Entry final : public RoutineFunction {
     signature_ = {&types.Own(*wanted.result), parameters_.data(), wanted.count};
     role = static_cast<std::uint8_t>(Role::TypedFunction);
     isTyped_ = true;
-    takesInstance_ = std::any_of(parameters_.begin(), parameters_.end(),
-                                 [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
+    takesInstance_ =
+        AnyOf(parameters_, [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
   }
 
   // The code that copies a container lies in the library that has described it, and that may be unloaded.
@@ -235,7 +236,7 @@ class Entry final : public RoutineFunction {
     if (signature_.result->kind != TypeKind::Void && !passes(function.type, *signature_.result, Toward::Host))
       return false;
     const Symbol* parameter = function.first;
-    return std::all_of(parameters_.begin(), parameters_.end(), [&](const Type* theirs) {
+    return AllOf(parameters_, [&](const Type* theirs) {
       const DataType ours = std::exchange(parameter, parameter->next)->type;
       if (ours != TypeId::Reference) return ours == TypeId::String || passes(ours, *theirs, Toward::Script);
       return theirs->IsAddress() && UsualShapeFor(state_, ours, *theirs->element);
@@ -248,11 +249,10 @@ class Entry final : public RoutineFunction {
     if (!lean_) lean_ = &unit.NewLeanEntry(*code_->symbol, signature_, false);
     if (!executor.Translate(*lean_)) return;
     // A C caller may leave anything above a narrow number.
-    const bool takesWords = std::all_of(parameters_.begin(), parameters_.end(), [](const Type* type) {
-      return type->kind == TypeKind::Number && SizeOf(type->scalar) >= 4;
-    });
-    const bool takesText = std::any_of(parameters_.begin(), parameters_.end(),
-                                       [](const Type* type) { return type->IsString() || type->IsCharPointer(); });
+    const bool takesWords = AllOf(
+        parameters_, [](const Type* type) { return type->kind == TypeKind::Number && SizeOf(type->scalar) >= 4; });
+    const bool takesText =
+        AnyOf(parameters_, [](const Type* type) { return type->IsString() || type->IsCharPointer(); });
     Shortcut kind = Shortcut::Leaf;
     address = takesWords ? executor.AsLeaf(*lean_) : nullptr;
     if (!address && lean_->mayHaveShortcut && !takesText && executor.Kind() == Backend::Jit && !runtime->state.failed) {

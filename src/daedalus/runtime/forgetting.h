@@ -1,16 +1,16 @@
 // Works out which references an object of the host's takes with it when it goes, and makes them null.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "daedalus/runtime/host_structs.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
 // Whether a bound member of the struct at `data` lies in the object.
 inline bool HoldsBoundMember(const HostObject& object, const ClassShape& shape, std::uintptr_t data) {
-  return std::any_of(shape.fields.begin(), shape.fields.end(), [&](const Field& field) {
+  return AnyOf(shape.fields, [&](const Field& field) {
     return field.IsBound() && object.Contains(data + static_cast<std::uintptr_t>(field.hostOffset));
   });
 }
@@ -31,7 +31,7 @@ inline bool IsSameObject(const HostObject& object, const HostEntry& entry) {
 // Whether the host has registered a field of the type `inner` at the start of `outer`, however deep inside.
 inline bool StartsWithField(const NamedTypes& names, const Type& outer, const Type& inner) {
   const NamedType* named = names.Find(outer);
-  return named && std::any_of(named->fields.begin(), named->fields.end(), [&](const NamedField& field) {
+  return named && AnyOf(named->fields, [&](const NamedField& field) {
            const Type& first = Innermost(*field.type);
            return field.offset == 0 && first.kind == TypeKind::Object &&
                   (SameType(first, inner) || StartsWithField(names, first, inner));

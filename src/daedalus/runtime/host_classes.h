@@ -7,11 +7,11 @@
 // that it was last used as, or null if the object may die unannounced.
 #pragma once
 
-#include <algorithm>
 #include <cstring>
 #include <memory>
 
 #include "daedalus/runtime/storage.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -215,8 +215,7 @@ inline HostEntry* RegisteredRecordFor(State& state, void* pointer, const Type& t
     const auto isHere = [&](const KnownBase& base) {
       return base.identity == type.Identity() && base.nameHash == type.nameHash && base.offset == 0;
     };
-    return shape.isRegistered && &shape.module == &state &&
-           std::any_of(shape.knownBases.begin(), shape.knownBases.end(), isHere) && !IsNull(&known);
+    return shape.isRegistered && &shape.module == &state && AnyOf(shape.knownBases, isHere) && !IsNull(&known);
   });
   if (entry && IsCurrent(types, *entry)) return entry;
   const ClassShape* shape = state.bindings.BoundTo(type) ? nullptr : HostShapeFor(state, type);

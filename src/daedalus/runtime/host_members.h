@@ -7,6 +7,7 @@
 #include <string>
 
 #include "daedalus/runtime/helpers.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -82,7 +83,7 @@ inline std::int32_t HaveEqualFields(const NamedTypes& names, const Type& type, c
   if (type.kind != TypeKind::Object)
     return Evaluate(Condition::Equal, type.scalar, LoadScalar(type.scalar, left), LoadScalar(type.scalar, right));
   const NamedType* named = names.Find(type);
-  return named && std::all_of(named->fields.begin(), named->fields.end(), [&](const NamedField& field) {
+  return named && AllOf(named->fields, [&](const NamedField& field) {
            return HaveEqualFields(names, *field.type, left + field.offset, right + field.offset) != 0;
          });
 }

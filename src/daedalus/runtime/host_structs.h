@@ -2,9 +2,8 @@
 // whichever of its registered bases or derived types it is seen. A function that fails leaves the failure pending.
 #pragma once
 
-#include <algorithm>
-
 #include "daedalus/runtime/host_classes.h"
+#include "support/ranges.h"
 
 namespace scriptengine {
 class RawInstance;
@@ -63,8 +62,7 @@ inline HostEntry* NewHosted(State& state, ClassShape& shape, void* data, const H
 // Whether the class is bound to this type or to a base of it, and no other is bound to something between the two.
 inline bool IsNearestBound(const State& state, const ClassShape& shape, const Type& type) {
   const HostTypes& types = state.runtime.types;
-  return types.Converts(type, *shape.host) &&
-         std::none_of(state.bindings.classes.begin(), state.bindings.classes.end(), [&](const ClassShape* other) {
+  return types.Converts(type, *shape.host) && !AnyOf(state.bindings.classes, [&](const ClassShape* other) {
            return types.Derives(*other->host, *shape.host) && types.Converts(type, *other->host);
          });
 }

@@ -7,6 +7,7 @@
 
 #include "binding/marshal.h"
 #include "daedalus/runtime/unit.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -254,7 +255,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
   } else if (AsRecord(value)) {
     return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
-    const std::optional<HostLocation> place = HostLocationOf(runtime, value);
+    const Optional<HostLocation> place = HostLocationOf(runtime, value);
     if (place && place->layout.HoldsOne(TypeKind::Object) &&
         !(place->readOnly && type.IsHostClass() && !type.Info().isConst)) {
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));

@@ -7,6 +7,7 @@
 
 #include "binding/arithmetic.h"
 #include "binding/named_types.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
@@ -15,8 +16,7 @@ namespace scriptengine::detail::daedalus {
 inline bool FieldsCover(const NamedTypes& names, const NamedType& named) {
   UncountedVector<const NamedField*> fields;
   for (const NamedField& field : named.fields) fields.push_back(&field);
-  std::sort(fields.begin(), fields.end(),
-            [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
+  Sort(fields.begin(), fields.end(), [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
   std::size_t end = 0;
   std::size_t count = 0;
   bool hasGap = false;

@@ -9,6 +9,7 @@
 #include "daedalus/symbols/name_space.h"
 #include "daedalus/symbols/type_table.h"
 #include "support/nearest_name.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -110,8 +111,8 @@ class SymbolTable {
 
   // After a reload, whose symbols do not get their numbers in order.
   void SortByNumber() {
-    std::sort(numbered_.begin(), numbered_.end(),
-              [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
+    Sort(numbered_.begin(), numbered_.end(),
+         [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
   }
 
   // As classic code and the host look a name up. The class may be null, and its bases are searched too.

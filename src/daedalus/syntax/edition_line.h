@@ -1,10 +1,10 @@
 // Reads the `edition 2;` that a file may start with, and tells the author of a classic file when that is what it lacks.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "daedalus/syntax/edition2/file_parser.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -14,7 +14,7 @@ struct EditionLine {
 };
 
 // Empty, after an error, if the file is of no edition that this engine knows.
-inline std::optional<EditionLine> ReadEditionLine(const SourceFile& file, const ParseContext& context) {
+inline Optional<EditionLine> ReadEditionLine(const SourceFile& file, const ParseContext& context) {
   TokenStream tokens(file, file.start, context);
   if (!tokens.AcceptName("EDITION")) return EditionLine{Edition::Classic, file.start};
   const Slot number = tokens.Is(Token::Integer) ? tokens.lexer.Bits() : 0;

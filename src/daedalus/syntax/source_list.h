@@ -13,6 +13,7 @@
 #include "support/compile_log.h"
 #include "support/files.h"
 #include "support/folder_listing.h"
+#include "support/optional.h"
 #include "support/ordered_map.h"
 #include "support/vector.h"
 
@@ -118,7 +119,7 @@ class SourceReader {
     }
     std::string name(rest);
     if (name.find('*') != name.npos) return ReadMatches(*folder, name, mention);
-    if (const std::optional<Found> found = Respell(*folder, name, mention)) Read(*folder, name, *found, mention);
+    if (const Optional<Found> found = Respell(*folder, name, mention)) Read(*folder, name, *found, mention);
   }
 
   void ReadMatches(Folder& folder, const std::string& pattern, Mention mention) {
@@ -133,7 +134,7 @@ class SourceReader {
   }
 
   // Spells the name as the folder does, if it is listed there. Gives nothing after an error.
-  std::optional<Found> Respell(Folder& folder, std::string& name, Mention mention) {
+  Optional<Found> Respell(Folder& folder, std::string& name, Mention mention) {
     const Result<FolderListing>& listing = ListingOf(folder);
     if (!listing) return Found::AsWritten;
     const UncountedVector<const FolderListing::Entry*> entries = listing->Find(name);

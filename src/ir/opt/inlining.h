@@ -10,6 +10,7 @@
 #include "ir/opt/editing.h"
 #include "ir/opt/loops.h"
 #include "ir/program.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::opt {
 
@@ -47,7 +48,7 @@ class Inlining {
     const auto isCandidate = [&](const Instruction& call) {
       return call.op == Op::Call && call.routine && !call.seldom && (mayRecurse || call.routine != &routine_);
     };
-    if (std::none_of(body_.code.begin(), body_.code.end(), isCandidate)) return false;
+    if (!AnyOf(body_.code, isCandidate)) return false;
     const Loops loops(body_);
     const Vector<Instruction> old = TakeCode(body_);
     std::size_t growth = 0;
@@ -92,7 +93,7 @@ class Inlining {
     for (RegisterId id = 0; id < call.operandCount; ++id) {
       if (!mayMove(body_, body_.OperandsOf(call)[id], code.IsReference(id))) return false;
     }
-    return call.result == kNoRegister || std::all_of(code.code.begin(), code.code.end(), [&](const Instruction& last) {
+    return call.result == kNoRegister || AllOf(code.code, [&](const Instruction& last) {
              return last.op != Op::Return ||
                     (last.operandCount > 0 && mayMove(code, code.OperandsOf(last)[0], body_.IsReference(call.result)));
            });

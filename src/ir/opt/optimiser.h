@@ -2,13 +2,12 @@
 // changes. Only Daedalus calls this, so a host that runs only sequences does not compile it.
 #pragma once
 
-#include <algorithm>
-
 #include "ir/opt/cleanup.h"
 #include "ir/opt/constant_hoisting.h"
 #include "ir/opt/inlining.h"
 #include "ir/opt/peeling.h"
 #include "ir/opt/value_numbering.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::opt {
 
@@ -17,7 +16,7 @@ inline bool IsWorthOptimising(const Routine& routine, const Body& body) {
   const auto repeats = [&](const Instruction& instruction) {
     return instruction.polls || (instruction.op == Op::Call && instruction.routine == &routine);
   };
-  return routine.runsOften || std::any_of(body.code.begin(), body.code.end(), repeats);
+  return routine.runsOften || AnyOf(body.code, repeats);
 }
 
 // Some of the work grows with the length of a body times the depth of its nesting.
@@ -45,7 +44,7 @@ inline void Optimise(Routine& routine, Body& body, BodySource& source) {
   NumberValues(routine, body);
   // A loop may show that it is a counted one only now that the load of its limit has left it.
   const auto checks = [](const Instruction& instruction) { return instruction.op == Op::CheckIndex; };
-  if (std::any_of(body.code.begin(), body.code.end(), checks)) NumberValues(routine, body);
+  if (AnyOf(body.code, checks)) NumberValues(routine, body);
   ConstantHoisting::Run(body, routine.program->executor.Kind());
 }
 

@@ -9,6 +9,7 @@
 
 #include "ir/opt/editing.h"
 #include "ir/opt/loops.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::opt {
 
@@ -76,7 +77,7 @@ class Peeling {
       const auto varies = [&](const Operand& operand) {
         return operand.isRegister && writtenIn_[operand.Register()] == &loop;
       };
-      if (inner.seldom || std::any_of(operands.begin(), operands.end(), varies)) return false;
+      if (inner.seldom || AnyOf(operands, varies)) return false;
       if (inner.op == Op::Load)
         return !calls && !isStored[kAnyMemory] && inner.alias != kAnyMemory && !isStored[inner.alias];
       if (inner.op == Op::Poll || inner.op == Op::EnterCall || inner.op == Op::CheckIndex) return true;

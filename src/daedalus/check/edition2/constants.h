@@ -2,13 +2,13 @@
 // code uses. The compile keeps each object that this makes.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "daedalus/check/edition2/conversions.h"
 #include "daedalus/runtime/library/failures.h"
 #include "daedalus/runtime/library/text_builder.h"
 #include "daedalus/syntax/edition2/escapes.h"
+#include "support/optional.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
@@ -21,17 +21,17 @@ class ConstantFolder {
       : unit_(unit), state_(unit.state), resources_(unit.runtime), log_(log), used_(used) {}
 
   // Its value in the type that its use wants. Empty after an error.
-  std::optional<Slot> Fold(const Node& node) {
+  Optional<Slot> Fold(const Node& node) {
     failed_ = false;
     const Slot value = Converted(node);
-    return failed_ ? std::nullopt : std::optional(value);
+    return failed_ ? std::nullopt : Optional(value);
   }
 
   // An empty list or map.
-  std::optional<Slot> Empty(DataType type, Position position) {
+  Optional<Slot> Empty(DataType type, Position position) {
     failed_ = false;
     const Slot value = Made(NewContainer(state_, type.Info()), position);
-    return failed_ ? std::nullopt : std::optional(value);
+    return failed_ ? std::nullopt : Optional(value);
   }
 
  private:
@@ -226,7 +226,7 @@ class ConstantFolder {
 };
 
 // For a constant that a check needs, which has been fitted to its type.
-inline std::optional<Slot> Fold(Context& context, const Node& node) {
+inline Optional<Slot> Fold(Context& context, const Node& node) {
   return ConstantFolder(context.unit, context.shared.log).Fold(node);
 }
 
@@ -237,7 +237,7 @@ void RequireRange(Context& context, const Node& node, const Type& host, const Pi
                           (node.form == Form::Name && node.symbol && node.symbol->IsFixed() && node.symbol->isEdition2);
   if (!context.shared.log || !isConstant || host.kind != TypeKind::Number || !IsNumber(node.wanted)) return;
   const Scalar from = ScalarFor(node.wanted);
-  const std::optional<Slot> value = Fold(context, node);
+  const Optional<Slot> value = Fold(context, node);
   if (value && !NumberFits(host.scalar, from, *value))
     context.Error(node.position, use..., ": ", MisfitText(NumberValue(from, *value), host.scalar));
 }

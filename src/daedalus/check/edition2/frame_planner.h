@@ -91,7 +91,7 @@ class FramePlanner {
       return std::string_view(kept.data(), kept.size());
     };
     const std::string_view plain = keep(Join("(", about, ")"));
-    const std::uint32_t count = ++*uses_.Insert(plain, 0).first;
+    const std::uint32_t count = ++*uses_.Insert(plain, 0).value;
     hidden_.push_back(plain);
     AddSlot(local, count == 1 ? plain : keep(Join("(", about, " ", count, ")")));
   }

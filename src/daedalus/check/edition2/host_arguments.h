@@ -1,11 +1,10 @@
 // Fits a checked expression to a C++ type: that of a parameter, a field or a variable of the host's.
 #pragma once
 
-#include <optional>
-
 #include "daedalus/check/edition2/assignability.h"
 #include "daedalus/check/edition2/constants.h"
 #include "daedalus/check/host_calls.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -83,11 +82,11 @@ inline void NoteChange(Context& context, Node& argument, const Type& host, std::
 }
 
 // Empty if FitToHost would refuse the argument. This changes nothing.
-inline std::optional<Cost> CostOfArgument(Context& context, const Node& argument, const Type& host) {
+inline Optional<Cost> CostOfArgument(Context& context, const Node& argument, const Type& host) {
   const DataType natural = context.hosts.Of(host, Toward::Host);
   const DataType type = argument.type;
   if (natural == TypeId::Void || ChangesContainer(host)) return {};
-  const auto costIf = [](bool fits, Cost cost) { return fits ? std::optional(cost) : std::nullopt; };
+  const auto costIf = [](bool fits, Cost cost) { return fits ? Optional(cost) : std::nullopt; };
   if (argument.form == Form::Null)
     return costIf((MayBeNull(natural) || natural == TypeId::Func) &&
                       (host.kind != TypeKind::Reference || host.element->container),

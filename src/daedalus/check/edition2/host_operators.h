@@ -2,11 +2,11 @@
 // HostImports::ChoiceAt. Two values that are compared without one are compared by their fields.
 #pragma once
 
-#include <algorithm>
 #include <string_view>
 
 #include "daedalus/check/edition2/overload_chooser.h"
 #include "daedalus/runtime/value_fields.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -55,8 +55,7 @@ class HostOperators {
         const auto isSame = [&](const Symbol* known) {
           return SameParameters(*TypedCallee(*known)->signature, *member.function->signature);
         };
-        if (std::none_of(chooser.candidates.begin(), chooser.candidates.end(), isSame))
-          chooser.candidates.push_back(&context_.hosts.SymbolFor(member));
+        if (!AnyOf(chooser.candidates, isSame)) chooser.candidates.push_back(&context_.hosts.SymbolFor(member));
       }
     }
     if (chooser.candidates.empty()) return TypeId::Void;

@@ -93,7 +93,7 @@ class LiteralChecker {
     NameMap<bool> given(context_.unit.state.GetMemory());
     for (Node& part : Siblings<Node>(node.first->next)) {
       part.symbol = origin ? FieldFor(*ClassOf(origin), part) : nullptr;
-      if (!given.Insert(part.text, true).second)
+      if (!given.Insert(part.text, true).isNew)
         context_.Error(part.position, "the member ", Quote(part.text), " is given twice");
       Require(context_, *part.first, part.symbol ? part.symbol->type : TypeId::Error, "the value for '", part.text,
               "'");

@@ -44,7 +44,7 @@ class Locals {
   // It gives the local that already has the name, or null.
   Symbol* Add(Symbol& local) {
     local.index = count_++;
-    Symbol*& place = *visible_.Insert(local.Name(), nullptr).first;
+    Symbol*& place = *visible_.Insert(local.Name(), nullptr).value;
     if (place) return place;
     place = &local;
     declared_.push_back(&local);

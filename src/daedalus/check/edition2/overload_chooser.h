@@ -1,10 +1,11 @@
 // Chooses among the host's functions of one name, by the types of arguments that have been checked.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "daedalus/check/edition2/host_arguments.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -21,7 +22,7 @@ class OverloadChooser {
   SCRIPTENGINE_NOINLINE Symbol* Choose(std::string_view name, Position position) {
     if (Symbol* chosen = context_.symbols.hosts.ChoiceAt(place_)) return chosen;
     const auto isWrong = [](const Node* argument) { return argument->type == TypeId::Error; };
-    if (std::any_of(arguments.begin(), arguments.end(), isWrong)) return nullptr;
+    if (AnyOf(arguments, isWrong)) return nullptr;
     Choice<Symbol*> choice;
     for (Symbol* candidate : candidates) choice.Consider(candidate, CostOf(*TypedCallee(*candidate)->signature));
     if (choice.Best()) return context_.symbols.hosts.choices.Insert(place_, choice.Best());
@@ -38,11 +39,11 @@ class OverloadChooser {
   Vector<Symbol*> candidates;
 
  private:
-  std::optional<Cost> CostOf(const Signature& signature) const {
+  Optional<Cost> CostOf(const Signature& signature) const {
     if (arguments.size() < signature.count || (arguments.size() > signature.count && !signature.variadic)) return {};
     Cost sum = signature.variadic ? kLastResort : Cost();
     for (std::size_t index = 0; index < signature.count; ++index) {
-      const std::optional<Cost> cost = CostOfArgument(context_, *arguments[index], *signature.parameters[index]);
+      const Optional<Cost> cost = CostOfArgument(context_, *arguments[index], *signature.parameters[index]);
       if (!cost) return {};
       sum += *cost;
     }

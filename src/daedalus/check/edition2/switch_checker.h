@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 
 #include "daedalus/check/edition2/constants.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -37,8 +37,7 @@ class SwitchChecker {
   }
 
   void Label(Node& label, DataType type) {
-    const std::optional<Slot> value =
-        Require(context_, label, type, "this case") ? Fold(context_, label) : std::nullopt;
+    const Optional<Slot> value = Require(context_, label, type, "this case") ? Fold(context_, label) : std::nullopt;
     isSound_ = isSound_ && value;
     if (!value) return;
     BecomeConstant(label, type, Extended(ScalarFor(type), *value));

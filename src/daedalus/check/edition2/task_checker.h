@@ -1,16 +1,16 @@
 // Says which calls wait, and checks that only a task makes them, and what `start` is given.
 #pragma once
 
-#include <optional>
 #include <utility>
 
 #include "daedalus/check/edition2/context.h"
 #include "daedalus/symbols/library.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
 // For a checked node in a task. Empty if it is no call that waits. Any sequence script may turn out to.
-inline std::optional<WaitKind> WaitKindOf(const Node& node) {
+inline Optional<WaitKind> WaitKindOf(const Node& node) {
   if (node.form == Form::Library) {
     const auto id = FromSlot<LibraryId>(node.bits);
     if (id != LibraryId::Wait && id != LibraryId::Yield) return {};
@@ -18,14 +18,14 @@ inline std::optional<WaitKind> WaitKindOf(const Node& node) {
   }
   if (!IsCall(node) || !node.symbol) return {};
   const Symbol& function = *node.symbol;
-  if (!function.external) return function.isTask ? std::optional(WaitKind::Call) : std::nullopt;
+  if (!function.external) return function.isTask ? Optional(WaitKind::Call) : std::nullopt;
   if (RoleOf(HostValueOf(function)) == Role::EntryPoint) return WaitKind::Sequence;
-  return ReturnsPause(function) ? std::optional(WaitKind::Pause) : std::nullopt;
+  return ReturnsPause(function) ? Optional(WaitKind::Pause) : std::nullopt;
 }
 
 inline void RequireTaskIfWaiting(Context& context, Node& call) {
   if (&call == context.started || (context.owner && context.owner->isTask)) return;
-  const std::optional<WaitKind> kind = WaitKindOf(call);
+  const Optional<WaitKind> kind = WaitKindOf(call);
   const bool isTask = IsCall(call) && call.symbol && call.symbol->isTask;
   if (!isTask && (!kind || kind == WaitKind::Sequence)) return;
   const bool isInFunction = context.owner && context.owner->kind == Kind::Function;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "daedalus/check/edition2/constants.h"
 #include "daedalus/check/edition2/types.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -36,7 +36,7 @@ class VariableChecker {
   bool InitialValues(const Node& declare, DataType type, Vector<Slot>& values) {
     if (!isSound_ || type == TypeId::Error) return false;
     ConstantFolder folder(context_.unit, context_.shared.log);
-    const auto add = [&](std::optional<Slot> value, std::size_t count) {
+    const auto add = [&](Optional<Slot> value, std::size_t count) {
       if (value) values.resize(values.size() + count, *value);
       return value.has_value();
     };
@@ -65,7 +65,7 @@ class VariableChecker {
   }
 
   DataType ArrayOf(DataType element, Node& size, const Node& declare) {
-    const std::optional<Slot> bits =
+    const Optional<Slot> bits =
         Require(context_, size, TypeId::Int, "the size of '", declare.text, "'") ? Fold(context_, size) : std::nullopt;
     if (!bits) return TypeId::Error;
     const auto count = FromSlot<std::int32_t>(*bits);

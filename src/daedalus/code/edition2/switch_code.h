@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "daedalus/code/edition2/loop_code.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -28,8 +29,8 @@ class SwitchCode {
     }
     isOrdered_ = IsInteger(node.first->type);
     if (isOrdered_)
-      std::sort(labels.begin(), labels.end(),
-                [](const Label& left, const Label& right) { return left.value < right.value; });
+      Sort(labels.begin(), labels.end(),
+           [](const Label& left, const Label& right) { return left.value < right.value; });
     code_.At(node.position);
     Search(labels.begin(), labels.end());
     bool reachesEnd = otherwise_ == end;

@@ -7,12 +7,12 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <type_traits>
 
 #include "daedalus/runtime/library/lists.h"
 #include "daedalus/runtime/library/text_builder.h"
+#include "support/optional.h"
 #include "support/real_reader.h"
 
 namespace scriptengine::detail::daedalus {
@@ -134,7 +134,7 @@ T ParseNumber(State& state, const String& string, T fallback) {
     return error == std::errc() && end == text.data() + text.size() ? number : fallback;
   } else {
     const bool isNegative = StartsWith(text, "-");
-    const std::optional<T> size = ReadReal<T>(text.substr(isNegative ? 1 : 0));
+    const Optional<T> size = ReadReal<T>(text.substr(isNegative ? 1 : 0));
     return !size || std::isinf(*size) ? fallback : isNegative ? -*size : *size;
   }
 }

@@ -2,9 +2,7 @@
 // program is the compile that a reload replaces, or a saved game.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,6 +11,8 @@
 #include "daedalus/symbols/fingerprint.h"
 #include "support/address_index.h"
 #include "support/losses.h"
+#include "support/optional.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -90,7 +90,7 @@ class Changes {
       return !now || SignatureFingerprint(*now) != SignatureFingerprint(*before);
     };
     const Vector<Symbol*>& all = old.symbols.AllNumbered();
-    return *(functionsChange_ = std::any_of(all.begin(), all.end(), differs));
+    return *(functionsChange_ = AnyOf(all, differs));
   }
 
   // Each name is listed once for each `what`.
@@ -114,7 +114,7 @@ class Changes {
   CountedMap<std::pair<std::string, std::string_view>, bool> lost_;
   AddressIndex replaced_;
   Vector<Record*> replacements_;
-  std::optional<bool> functionsChange_;
+  Optional<bool> functionsChange_;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -14,6 +13,7 @@
 #include "daedalus/runtime/library/value_text.h"
 #include "daedalus/runtime/migration/changes.h"
 #include "daedalus/runtime/value_fields.h"
+#include "support/optional.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
@@ -107,7 +107,7 @@ class Conversion {
 
   static Converted Number(const Rule& rule, Slot value) {
     const DataType to = rule.to;
-    const std::optional<Slot> number = FitValue(ScalarFor(to), NumberValue(ScalarFor(rule.from), value));
+    const Optional<Slot> number = FitValue(ScalarFor(to), NumberValue(ScalarFor(rule.from), value));
     if (!number || (to == TypeId::Bool && *number > 1)) return kMisfit;
     return to == TypeId::Enum && !EnumValueOf(*to.Info().ofEnum, FromSlot<std::int32_t>(*number)) ? kMisfit
                                                                                                   : Converted{*number};
@@ -172,10 +172,9 @@ class Conversion {
     for (const auto& [from, to] : rule.leaves) {
       for (std::size_t index = 0; index < from.count; ++index) {
         const Slot bits = from.Read(old, index);
-        const std::optional<Slot> number = index >= to.count ? std::nullopt
-                                           : from.scalar == to.scalar
-                                               ? bits
-                                               : FitValue(to.scalar, NumberValue(from.scalar, bits));
+        const Optional<Slot> number = index >= to.count          ? std::nullopt
+                                      : from.scalar == to.scalar ? bits
+                                                                 : FitValue(to.scalar, NumberValue(from.scalar, bits));
         if (number) StoreScalar(to.scalar, value_.data() + to.offset + index * SizeOf(to.scalar), *number);
         if (!number && bits != 0) result.damage = Damage::Field;
       }

@@ -3,13 +3,13 @@
 // fail. Its Commit then cannot fail.
 #pragma once
 
-#include <algorithm>
 #include <utility>
 
 #include "daedalus/runtime/migration/objects.h"
 #include "daedalus/runtime/migration/tasks.h"
 #include "daedalus/runtime/migration/variables.h"
 #include "daedalus/runtime/saves/host_objects.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -93,7 +93,7 @@ class Migration {
     const auto isAffected = [&](const Symbol* before) {
       return ShapeOf(*before).mayHaveInstances && objects_.Affects(*before);
     };
-    if (std::none_of(current_.symbols.classes.begin(), current_.symbols.classes.end(), isAffected)) return;
+    if (!AnyOf(current_.symbols.classes, isAffected)) return;
     current_.FindClassesInUse();
     AddressIndex shapes(state_.GetMemory());
     for (const Symbol* before : current_.symbols.classes) {

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "daedalus/runtime/migration/conversion.h"
 #include "daedalus/runtime/tasks/operations.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -100,7 +100,7 @@ class TaskMigration {
     std::uint32_t from;  // kNoSlot if the old frame has no such value.
     std::uint32_t to;
     const Conversion::Rule* rule;
-    mutable std::optional<bool> isNeeded = {};
+    mutable Optional<bool> isNeeded = {};
   };
 
   // What has become of one wait of one function.
@@ -172,7 +172,7 @@ class TaskMigration {
     NameMap<bool> isHidden(state_.GetMemory());
     plan.ForEachSlotAt(plan.WaitAt(frame.Number()), [&](std::uint32_t slot) {
       const std::string_view name = plan.slots[slot].name;
-      if (!isHidden.Insert(name, true).second) return;
+      if (!isHidden.Insert(name, true).isNew) return;
       const std::uint32_t* found = slot < plan.argumentCount ? known.Find(old.slots[slot].name) : known.Find(name);
       for (const auto& [renamed, former] : plan.formerNames)
         found = !found && renamed == slot ? known.Find(former) : found;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "daedalus/runtime/migration/changes.h"
 #include "daedalus/runtime/saves/saved_game.h"
 #include "runtime/identities.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -15,7 +15,7 @@ namespace scriptengine::detail::daedalus {
 // failure pending. A struct of a bound class is taken as const, so that scripts gain nothing if the load fails.
 inline Record* FindHostObject(State& state, const SavedHostObject& saved, const Type& type) {
   Runtime& runtime = state.runtime;
-  const std::optional<Identity> identity = Identities::Find(runtime, type);
+  const Optional<Identity> identity = Identities::Find(runtime, type);
   if (!identity) {
     runtime.Fail(Join("the save names one of the host's objects, but its class has no identity; call RegisterIdentity<",
                       TypeText(type), "> before Load"),

@@ -2,13 +2,13 @@
 // pending failure or a game in which every value has its type. It needs nothing of the program or of the host.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <string_view>
 #include <utility>
 
 #include "daedalus/runtime/saves/value_reader.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -28,8 +28,7 @@ class SaveReader {
     types_.Symbols();
     for (std::uint32_t count = in_.Size(); count > 0 && !types_.Failed(); --count) Class();
     const auto isIncomplete = [](const Symbol* symbol) { return symbol->kind == Kind::Class && !symbol->object; };
-    in_.Require(std::none_of(game_.symbols.declared.begin(), game_.symbols.declared.end(), isIncomplete),
-                "a class is not described");
+    in_.Require(!AnyOf(game_.symbols.declared, isIncomplete), "a class is not described");
     while (Symbol* symbol = types_.Failed() ? nullptr : types_.Numbered()) Variable(*symbol);
     Tasks();
     for (std::uint32_t count = in_.Size(); count > 0 && !types_.Failed(); --count) values_.Read(TypeId::Reference);

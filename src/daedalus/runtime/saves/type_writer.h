@@ -1,7 +1,6 @@
 // Writes the names and the types of a program into a saved game, so that the game can be read without that program.
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -9,6 +8,7 @@
 #include "daedalus/runtime/unit.h"
 #include "daedalus/runtime/value_fields.h"
 #include "support/address_index.h"
+#include "support/ranges.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
@@ -109,7 +109,7 @@ class TypeWriter {
     const auto isPointer = [](const ValueLeaf& leaf) { return leaf.scalar == Scalar::Void; };
     if (!FieldsCover(unit_.runtime.names, named)) {
       fields.problem = "the fields that the host has registered do not cover it";
-    } else if (std::any_of(fields.leaves.begin(), fields.leaves.end(), isPointer)) {
+    } else if (AnyOf(fields.leaves, isPointer)) {
       fields.problem = "one of its fields is a pointer";
     }
     if (fields.problem) fields.leaves = {{"", Scalar::U8, 0, 1}};

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "daedalus/runtime/host_values.h"
@@ -15,6 +14,7 @@
 #include "daedalus/runtime/saves/type_writer.h"
 #include "daedalus/runtime/tasks/task.h"
 #include "runtime/identities.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -30,9 +30,9 @@ inline void* AddressFor(const Runtime& runtime, const Identity& identity, const 
 }
 
 // Empty unless a load could find the object again, as one of its class.
-inline std::optional<Identity> IdentityOf(const Runtime& runtime, const Record& record) {
+inline Optional<Identity> IdentityOf(const Runtime& runtime, const Record& record) {
   const Type& type = SavedClassOf(runtime, record);
-  const std::optional<Identity> identity = Identities::Find(runtime, type);
+  const Optional<Identity> identity = Identities::Find(runtime, type);
   if (!identity || SameType(*identity->type, type)) return identity;
   const HostObject found = MostDerived(runtime.types, {AddressFor(runtime, *identity, record), *identity->type});
   return runtime.types.Converts(*found.type, type) ? identity : std::nullopt;

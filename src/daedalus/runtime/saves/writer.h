@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "daedalus/runtime/saves/value_writer.h"
 #include "daedalus/runtime/tasks/operations.h"
+#include "support/optional.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
@@ -78,7 +78,7 @@ class SaveWriter {
 
   // One without an identity is refused where it is written, since that can name the place.
   std::int64_t IdOf(const Record& record) {
-    const std::optional<Identity> identity = runtime_.state.failed ? std::nullopt : IdentityOf(runtime_, record);
+    const Optional<Identity> identity = runtime_.state.failed ? std::nullopt : IdentityOf(runtime_, record);
     if (!identity) return 0;
     const void* const address = AddressFor(runtime_, *identity, record);
     const std::int64_t id = identity->IdOf(address);

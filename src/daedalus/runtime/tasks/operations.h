@@ -13,6 +13,7 @@
 #include "daedalus/runtime/library/allocation.h"
 #include "daedalus/runtime/library/effort.h"
 #include "daedalus/runtime/tasks/task.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -112,7 +113,7 @@ inline void PushAnswer(Runtime& runtime, const Value& answer) { runtime.Push(ans
 inline Vector<Task*> TasksOf(const State& state) {
   Vector<Task*> tasks(state.GetMemory());
   state.tasks.ForEach([&](Scheduled& task) { tasks.push_back(static_cast<Task*>(&task)); });
-  std::sort(tasks.begin(), tasks.end(), [](const Task* left, const Task* right) { return left->id < right->id; });
+  Sort(tasks.begin(), tasks.end(), [](const Task* left, const Task* right) { return left->id < right->id; });
   return tasks;
 }
 

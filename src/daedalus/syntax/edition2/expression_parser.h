@@ -3,16 +3,16 @@
 
 #include <charconv>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "daedalus/symbols/text_format.h"
 #include "daedalus/syntax/edition2/type_parser.h"
+#include "support/optional.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
 // The text after the colon in `{x:08.2}`. Empty if it is malformed.
-inline std::optional<TextFormat> ReadFormat(std::string_view text) {
+inline Optional<TextFormat> ReadFormat(std::string_view text) {
   const auto take = [&](char sign) {
     const bool found = !text.empty() && text[0] == sign;
     if (found) text.remove_prefix(1);
@@ -27,7 +27,7 @@ inline std::optional<TextFormat> ReadFormat(std::string_view text) {
   if (!text.empty() && IsDigit(text[0]) && !read(format.width, TextFormat::kWidest)) return {};
   if (take('.') && !read(format.digits, TextFormat::kMostDigits)) return {};
   format.isHexadecimal = take('x');
-  return text.empty() ? std::optional(format) : std::nullopt;
+  return text.empty() ? Optional(format) : std::nullopt;
 }
 
 class ExpressionParser {
@@ -300,8 +300,7 @@ class ExpressionParser {
       tokens_.Refuse(tokens_.Where(), "in a string, ':' starts a format; write '{(c ? a : b)}'");
     if (!tokens_.Is(Token::Colon) && !tokens_.Is(Token::CloseBrace)) tokens_.Expected("':' or '}'");
     if (tokens_.IsLost()) return token.size();
-    const std::optional<TextFormat> format =
-        at == close ? TextFormat() : ReadFormat(token.substr(at + 1, close - at - 1));
+    const Optional<TextFormat> format = at == close ? TextFormat() : ReadFormat(token.substr(at + 1, close - at - 1));
     if (!format) {
       tokens_.Error(tokens_.Where(),
                     Join("a format is [0][width][.digits][x], as in {x:08.2}, with a width of at most ",
