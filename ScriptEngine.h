@@ -32339,6 +32339,10 @@ SCRIPTENGINE_COLD inline void FailWithText(Runtime& runtime, const String& text)
   runtime.Fail(Escaped(text.View(), "\t\n"));
 }
 
+SCRIPTENGINE_COLD inline void FailWithoutResult(Runtime& runtime) {
+  runtime.Fail("this function has ended without a result, since a switch has met a value that its enum does not name");
+}
+
 SCRIPTENGINE_COLD inline void FailAssert(Runtime& runtime, const String& text) {
   runtime.Fail(Join("assertion failed: ", Escaped(text.View(), "\t\n")));
 }
@@ -34283,7 +34287,7 @@ class SwitchChecker {
  public:
   explicit SwitchChecker(Context& context) : context_(context), seen_(context.unit.state.GetMemory()) {}
 
-  // It gives whether there is a `default`.
+  // It gives whether every value has its arm: there is a `default`, or a case for each name of an enum.
   SCRIPTENGINE_NOINLINE bool Check(Node& node) {
     const DataType type = Subject(*node.first);
     bool hasDefault = false;
@@ -34292,8 +34296,7 @@ class SwitchChecker {
         context_.Error(arm.position, "this switch already has a 'default'");
       for (Node* label = arm.first; label != arm.last; label = label->next) Label(*label, type);
     }
-    if (!hasDefault && isSound_ && type == TypeId::Enum) WarnOfMissing(node, *type.Info().ofEnum);
-    return hasDefault;
+    return hasDefault || (isSound_ && type == TypeId::Enum && NamesAllElseWarn(node, *type.Info().ofEnum));
   }
 
  private:
@@ -34316,7 +34319,7 @@ class SwitchChecker {
       context_.Error(label.position, "this value already has a case, in line ", context_.unit.sources.LineAt(first));
   }
 
-  void WarnOfMissing(const Node& node, const Symbol& ofEnum) const {
+  bool NamesAllElseWarn(const Node& node, const Symbol& ofEnum) const {
     constexpr std::size_t kMostNamed = 5;
     std::string names;
     std::size_t count = 0;
@@ -34328,6 +34331,7 @@ class SwitchChecker {
     if (count > 0)
       context_.shared.Warn(node.position, "this switch has no case for ", names, count > kMostNamed ? " and more" : "",
                            "; add one, or a 'default'");
+    return count == 0;
   }
 
   Context& context_;
@@ -44065,7 +44069,6 @@ class BodyCode final : public StatementWriter {
   // It is told what the body needs of a frame for values, and gives what it has found that to be.
   StructCode::Needs Write(const BodySummary& summary, const StructCode::Needs& needs) {
     const Symbol& owner = summary.owner;
-    const bool isFunction = owner.kind == Kind::Function;
     code_.At(owner.position);
     code_.registers.resize(summary.localCount);
     if (owner.isTask) {
@@ -44075,9 +44078,16 @@ class BodyCode final : public StatementWriter {
     } else {
       Prologue(summary, needs);
     }
-    // A function with a result gets to its end only past a call of Error, which never comes back.
-    if (Statement(summary.block)) Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+    if (Statement(summary.block)) End(owner);
     return code_.structs.GetNeeds();
+  }
+
+  // A function with a result gets here only past a switch on an enum, with a value that has no name.
+  void End(const Symbol& owner) {
+    if (owner.kind != Kind::Function || owner.type == TypeId::Void) return Return({});
+    code_.At(owner.position);
+    code_.CallHost(ReadingHelper<FailWithoutResult>(), {Constant(&code_.runtime)});
+    Return(code_.Zero(owner.type));
   }
 
   void Prologue(const BodySummary& summary, const StructCode::Needs& needs) {

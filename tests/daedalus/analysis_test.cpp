@@ -53,14 +53,14 @@ TEST_ON_BOTH("an analysis hears each name once, with the symbol that it means") 
   test::Host host(backend);
   const Module module = test::Load(host, "");
   Heard heard;
-  const Handle handle =
-      test::Must(daedalus::Compiler::Analyse(StateOf(module),
-                                             "const int SIZE = 2;\n"
-                                             "class Npc { var int hp[SIZE]; var func use; };\n"
-                                             "func int Roll(var int size) { return SIZE; };\n"
-                                             "instance Ada(Npc) { hp[1] = Roll(size); use = Roll(); };\n"
-                                             "func void Heal() { ada.HP[0] += 1; };\n",
-                                             heard));
+  const Handle handle = test::Must(
+      daedalus::Compiler::Analyse(StateOf(module),
+                                  std::string_view("const int SIZE = 2;\n"
+                                                   "class Npc { var int hp[SIZE]; var func use; };\n"
+                                                   "func int Roll(var int size) { return SIZE; };\n"
+                                                   "instance Ada(Npc) { hp[1] = Roll(size); use = Roll(); };\n"
+                                                   "func void Heal() { ada.HP[0] += 1; };\n"),
+                                  heard));
   CHECK(heard.Text(*handle.As<daedalus::Unit>()) ==
         "SIZE Npc SIZE>1 hp use Roll size Npc>2 Ada Heal "
         "SIZE>3 hp>2 size>1 Roll>3 use>2 Roll>3 ada>4 HP>2");
@@ -73,11 +73,12 @@ TEST_ON_BOTH("an analysis keeps the symbols of a program with errors, and leaves
   std::vector<int> lines;
   host.OnDiagnostic([&](const Diagnostic& diagnostic) { lines.push_back(diagnostic.line); });
   Heard heard;
-  const Handle handle = test::Must(daedalus::Compiler::Analyse(StateOf(module),
-                                                               "var int gold;\n"
-                                                               "func void Broken() { gold = ; };\n"
-                                                               "func int Answer() { return gold + \"coins\"; };\n",
-                                                               heard));
+  const Handle handle =
+      test::Must(daedalus::Compiler::Analyse(StateOf(module),
+                                             std::string_view("var int gold;\n"
+                                                              "func void Broken() { gold = ; };\n"
+                                                              "func int Answer() { return gold + \"coins\"; };\n"),
+                                             heard));
   StateOf(module).runtime.heap.Collect();
   const auto& unit = *handle.As<daedalus::Unit>();
   CHECK(lines == std::vector{2, 3});

@@ -345,7 +345,7 @@ class RandomProgram {
       arguments.push_back(code_->CallHost(Helper<Translated>(), {Constant(&routine)}));
       return code_->CallIndirectly(shapes[callee].result, arguments.data(), arguments.size());
     }
-    const Callee& callee = random_.OneIn(12) ? Helper<LogsPairs>() : random_.From(hosts_);
+    const Callee& callee = random_.OneIn(12) ? VariadicHost() : random_.From(hosts_);
     arguments.push_back(Constant(&world_));
     if (callee.signature->variadic) {
       arguments.push_back(Constant(Scalar::I32, random_.Below(11)));

@@ -80,6 +80,12 @@ inline double LogsPairs(World* world, std::int32_t pairs, ...) {
   return pairs;
 }
 
+inline const Callee& VariadicHost() {
+  using P = Prototype<Convention::Cdecl, true, double, std::uintptr_t, std::int32_t>;
+  static const Callee callee = ThunkOf<P, false>::For(reinterpret_cast<CodeAddress>(LogsPairs));
+  return callee;
+}
+
 inline void LogsFrames(World* world) {
   struct Logger final : FrameVisitor {
     explicit Logger(World& to) : world(to) {}

@@ -43,7 +43,7 @@ TEST_CASE("an ordered map agrees with std::map on seeded operations") {
       REQUIRE(IsSameEntry(map.FirstFrom(key), model, model.lower_bound(key)));
       if (random() % 2 == 0) {
         const std::string value = "a value that needs its own block " + std::to_string(step);
-        REQUIRE(map.Insert(key, value) == model.try_emplace(key, value).value->second);
+        REQUIRE(map.Insert(key, value) == model.try_emplace(key, value).first->second);
       } else if (model.erase(key) > 0) {
         map.Erase(map.Find(key));
       }

@@ -385,7 +385,7 @@ class LineReader : public ApiTypeReader {
                          : type.scalar == Scalar::F64 ? ReadAs<double>()
                          : IsSigned(type.scalar)      ? ReadAs<std::int64_t>()
                                                       : ReadAs<std::uint64_t>();
-    if (const std::optional<Slot> bits = FitNumber(type.scalar, number)) return NumberValue(type.scalar, *bits);
+    if (const auto bits = FitNumber(type.scalar, number)) return NumberValue(type.scalar, *bits);
     rest_ = start;
     return Refuse(Join("this number does not fit ", TypeText(type))), Value();
   }

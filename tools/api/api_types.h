@@ -61,7 +61,7 @@ class ApiTypeReader : public detail::SignatureReader {
     const std::string_view numeral = word.substr(isNegative ? 1 : 0);
     if (numeral == "inf" || numeral == "nan") {
       number = numeral == "inf" ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::quiet_NaN();
-    } else if (const std::optional<T> read = detail::ReadReal<T>(numeral); read && std::isfinite(*read)) {
+    } else if (const auto read = detail::ReadReal<T>(numeral); read && std::isfinite(*read)) {
       number = *read;
     } else {
       return Expected("a number of this type");

@@ -164,7 +164,7 @@ class SequenceAnalysis final : public Analysis {
     std::optional<Meaning> meaning;
     if (const Value value = runtime.heap.RawGet(runtime.heap.Globals(), name); !value.IsNil()) {
       meaning = ExplainHostValue(runtime, name, value);
-    } else if (const std::optional<sequence::BuiltinId> id = sequence::LanguageBuiltin(name)) {
+    } else if (const auto id = sequence::LanguageBuiltin(name)) {
       meaning = ExplainBuiltin(FormOf(*id));
     } else if (const NamedType* named = runtime.names.Find(name)) {
       meaning = ExplainHostType(runtime, *named);

@@ -18,7 +18,7 @@ func string Goal() {
   switch stage {
     case Stage.Unknown { return "Meet the villagers"; }
     case Stage.Accepted { return $"Bring Berta {kApplesWanted} apples"; }
-    default { return "Enjoy the evening"; }
+    case Stage.Done { return "Enjoy the evening"; }
   }
 }
 

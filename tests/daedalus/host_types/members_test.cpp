@@ -172,3 +172,50 @@ TEST_ON_BOTH("host types: what the host registers later does not change a progra
   game.RegisterValue<std::div_t>("Round");
   CHECK(Must(Call(game.module, "Later")) == 111);
 }
+
+TEST_ON_BOTH("host objects: a run of uses of one variable follows each change of it") {
+  Game game(backend);
+  Bag first = {1};
+  Bag second = {20};
+  game.Register("First", &first);
+  game.Register("Second", &second);
+  game.Register("Drop", [&] { game.Forget(&first); });
+  const std::string both = "var bag = First; var other = Second; ";
+  CHECK(game.Play(both + "var sum = bag.coins + other.coins; bag = other; sum += bag.coins; Print(sum);") == "41\n");
+  CHECK(game.Play(both + "var sum = bag.coins; if sum == 1 { bag = other; } Print(sum + bag.coins);") == "21\n");
+  CHECK(game.Play(both + "var sum = bag.coins; for i in 0 .. 3 { sum += bag.coins; bag = other; } Print(sum);") ==
+        "42\n");
+  CHECK(game.Play(both + "var sum = bag.coins; bag = NULL; sum += bag.coins;") == Has("null reference"));
+  CHECK(game.Play(both + "var sum = bag.coins; Drop(); sum += bag.coins;") == Has("null reference"));
+}
+
+TEST_ON_BOTH("host objects: a method gets the right object, whether it is plain, virtual or of a base") {
+  struct Left {
+    virtual ~Left() = default;
+    virtual int Legs() const { return left; }
+    int left = 1;
+  };
+  struct Right {
+    int Arms(int more) const { return right + more; }
+    int right = 20;
+  };
+  struct Whole : Left, Right {
+    double Weigh(int a, double b, int c, int d, int e, int f, int g, int h) const {
+      return own + a + b + c + d + e + f + g * 10 + h * 100;
+    }
+    int own = 3000;
+  };
+  struct Taller : Whole {
+    int Legs() const override { return 4; }
+  };
+  Taller taller;
+  Game game(backend);
+  game.RegisterType<Whole>("Whole")
+      .Method("Weigh", &Whole::Weigh)
+      .Method("Arms", &Right::Arms)
+      .Method("MovedArms", static_cast<int (Whole::*)(int) const>(&Right::Arms))
+      .Method("Legs", static_cast<int (Whole::*)() const>(&Left::Legs));
+  game.Register("One", static_cast<Whole*>(&taller));
+  CHECK(game.Play("Print(One.Weigh(1, 0.5, 1, 1, 1, 1, 2, 3), One.Arms(1), One.MovedArms(2), One.Legs());") ==
+        "3325.5 21 22 4\n");
+}

@@ -169,3 +169,15 @@ TEST_ON_BOTH("host values: the host passes and reads them, and using them alloca
   CHECK(Why(game.module.Reload("edition 2; var Box home; var list<Vec3> path; var Boss pick;")) ==
         Has("'home' (its new type Box cannot hold it), 'pick'"));
 }
+
+TEST_ON_BOTH("host enums: a switch that returns for every name ends its function, and an unnamed value fails there") {
+  Game game(backend);
+  game.Register("Odd", [] { return static_cast<Mood>(3); });
+  const std::string cases = "switch mood { case Mood.Calm { return 1; } case Mood.Angry { return 2; } }";
+  const std::string whole = "func int Rank(Mood mood) { " + cases + " }";
+  CHECK(game.Play("Print(Rank(Mood.Calm), Rank(Mood.Angry));", whole) == "1 2\n");
+  CHECK(game.Play("Print(Rank(Odd()));", whole) == Has("a value that its enum does not name"));
+  CHECK(game.Play("Print(Rank(Odd()));", "func int Rank(Mood mood) { " + cases + " return 9; }") == "9\n");
+  CHECK(game.Play("", "func int Rank(Mood mood) { switch mood { case Mood.Calm { return 1; } } }") ==
+        Has("a path reaches its end"));
+}

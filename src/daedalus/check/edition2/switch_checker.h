@@ -13,7 +13,7 @@ class SwitchChecker {
  public:
   explicit SwitchChecker(Context& context) : context_(context), seen_(context.unit.state.GetMemory()) {}
 
-  // It gives whether there is a `default`.
+  // It gives whether every value has its arm: there is a `default`, or a case for each name of an enum.
   SCRIPTENGINE_NOINLINE bool Check(Node& node) {
     const DataType type = Subject(*node.first);
     bool hasDefault = false;
@@ -22,8 +22,7 @@ class SwitchChecker {
         context_.Error(arm.position, "this switch already has a 'default'");
       for (Node* label = arm.first; label != arm.last; label = label->next) Label(*label, type);
     }
-    if (!hasDefault && isSound_ && type == TypeId::Enum) WarnOfMissing(node, *type.Info().ofEnum);
-    return hasDefault;
+    return hasDefault || (isSound_ && type == TypeId::Enum && NamesAllElseWarn(node, *type.Info().ofEnum));
   }
 
  private:
@@ -46,7 +45,7 @@ class SwitchChecker {
       context_.Error(label.position, "this value already has a case, in line ", context_.unit.sources.LineAt(first));
   }
 
-  void WarnOfMissing(const Node& node, const Symbol& ofEnum) const {
+  bool NamesAllElseWarn(const Node& node, const Symbol& ofEnum) const {
     constexpr std::size_t kMostNamed = 5;
     std::string names;
     std::size_t count = 0;
@@ -58,6 +57,7 @@ class SwitchChecker {
     if (count > 0)
       context_.shared.Warn(node.position, "this switch has no case for ", names, count > kMostNamed ? " and more" : "",
                            "; add one, or a 'default'");
+    return count == 0;
   }
 
   Context& context_;

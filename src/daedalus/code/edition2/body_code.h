@@ -34,7 +34,6 @@ class BodyCode final : public StatementWriter {
   // It is told what the body needs of a frame for values, and gives what it has found that to be.
   StructCode::Needs Write(const BodySummary& summary, const StructCode::Needs& needs) {
     const Symbol& owner = summary.owner;
-    const bool isFunction = owner.kind == Kind::Function;
     code_.At(owner.position);
     code_.registers.resize(summary.localCount);
     if (owner.isTask) {
@@ -44,9 +43,16 @@ class BodyCode final : public StatementWriter {
     } else {
       Prologue(summary, needs);
     }
-    // A function with a result gets to its end only past a call of Error, which never comes back.
-    if (Statement(summary.block)) Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+    if (Statement(summary.block)) End(owner);
     return code_.structs.GetNeeds();
+  }
+
+  // A function with a result gets here only past a switch on an enum, with a value that has no name.
+  void End(const Symbol& owner) {
+    if (owner.kind != Kind::Function || owner.type == TypeId::Void) return Return({});
+    code_.At(owner.position);
+    code_.CallHost(ReadingHelper<FailWithoutResult>(), {Constant(&code_.runtime)});
+    Return(code_.Zero(owner.type));
   }
 
   void Prologue(const BodySummary& summary, const StructCode::Needs& needs) {

@@ -13,6 +13,10 @@ SCRIPTENGINE_COLD inline void FailWithText(Runtime& runtime, const String& text)
   runtime.Fail(Escaped(text.View(), "\t\n"));
 }
 
+SCRIPTENGINE_COLD inline void FailWithoutResult(Runtime& runtime) {
+  runtime.Fail("this function has ended without a result, since a switch has met a value that its enum does not name");
+}
+
 SCRIPTENGINE_COLD inline void FailAssert(Runtime& runtime, const String& text) {
   runtime.Fail(Join("assertion failed: ", Escaped(text.View(), "\t\n")));
 }
