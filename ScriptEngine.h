@@ -1892,8 +1892,7 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     static_assert(P::kTakesSupported,
                   "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
                   "reference, string, std::function, std::vector, map, std::shared_ptr or trivially copyable struct; "
-                  "take other classes "
-                  "by reference.");
+                  "take other classes by reference.");
     static_assert(
         P::kGivesSupported,
         "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
@@ -4222,7 +4221,7 @@ inline void InstallLinkedJit() {
 #if !defined(SCRIPTENGINE_SEPARATE) || defined(SCRIPTENGINE_IMPLEMENTATION)
 // The implementation.
 // ---- support/text.h ----
-// Builds the text of messages. Nothing here reads the locale or treats its arguments as a format.
+// Builds the text of messages, and tests and compares characters. Nothing here reads the locale or takes a format.
 
 #include <charconv>
 #include <cstddef>
@@ -4294,7 +4293,7 @@ constexpr std::uint64_t PackKinds(std::initializer_list<PieceKind> kinds) {
 }
 
 template <class T>
-T PieceAt(const void* piece) {
+T LoadUnaligned(const void* piece) {
   T value;
   std::memcpy(&value, piece, sizeof value);
   return value;
@@ -4312,20 +4311,20 @@ SCRIPTENGINE_COLD inline std::string JoinPieces(std::uint64_t kinds, std::initia
     switch (static_cast<PieceKind>(kinds & ((1U << kPieceKindBits) - 1))) {
       case PieceKind::End: break;
       case PieceKind::Characters: part = static_cast<const char*>(piece); break;
-      case PieceKind::CText: part = PieceAt<const char*>(piece); break;
+      case PieceKind::CText: part = LoadUnaligned<const char*>(piece); break;
       case PieceKind::View: part = *static_cast<const std::string_view*>(piece); break;
       case PieceKind::String: part = *static_cast<const std::string*>(piece); break;
       case PieceKind::Character: part = {static_cast<const char*>(piece), 1}; break;
-      case PieceKind::Float: part = write(PieceAt<float>(piece)); break;
-      case PieceKind::Double: part = write(PieceAt<double>(piece)); break;
-      case PieceKind::I8: part = write(std::int64_t{PieceAt<std::int8_t>(piece)}); break;
-      case PieceKind::I16: part = write(std::int64_t{PieceAt<std::int16_t>(piece)}); break;
-      case PieceKind::I32: part = write(std::int64_t{PieceAt<std::int32_t>(piece)}); break;
-      case PieceKind::I64: part = write(PieceAt<std::int64_t>(piece)); break;
-      case PieceKind::U8: part = write(std::uint64_t{PieceAt<std::uint8_t>(piece)}); break;
-      case PieceKind::U16: part = write(std::uint64_t{PieceAt<std::uint16_t>(piece)}); break;
-      case PieceKind::U32: part = write(std::uint64_t{PieceAt<std::uint32_t>(piece)}); break;
-      case PieceKind::U64: part = write(PieceAt<std::uint64_t>(piece)); break;
+      case PieceKind::Float: part = write(LoadUnaligned<float>(piece)); break;
+      case PieceKind::Double: part = write(LoadUnaligned<double>(piece)); break;
+      case PieceKind::I8: part = write(std::int64_t{LoadUnaligned<std::int8_t>(piece)}); break;
+      case PieceKind::I16: part = write(std::int64_t{LoadUnaligned<std::int16_t>(piece)}); break;
+      case PieceKind::I32: part = write(std::int64_t{LoadUnaligned<std::int32_t>(piece)}); break;
+      case PieceKind::I64: part = write(LoadUnaligned<std::int64_t>(piece)); break;
+      case PieceKind::U8: part = write(std::uint64_t{LoadUnaligned<std::uint8_t>(piece)}); break;
+      case PieceKind::U16: part = write(std::uint64_t{LoadUnaligned<std::uint16_t>(piece)}); break;
+      case PieceKind::U32: part = write(std::uint64_t{LoadUnaligned<std::uint32_t>(piece)}); break;
+      case PieceKind::U64: part = write(LoadUnaligned<std::uint64_t>(piece)); break;
     }
     text += part;
     kinds >>= kPieceKindBits;
@@ -4393,6 +4392,27 @@ inline std::string_view Trimmed(std::string_view text) {
   while (!text.empty() && static_cast<unsigned char>(text.front()) <= ' ') text.remove_prefix(1);
   while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ') text.remove_suffix(1);
   return text;
+}
+
+// Up to 8 bytes as one word. Texts of one length have the same word only if they are equal.
+SCRIPTENGINE_ALWAYS_INLINE std::uint64_t PackBytes(const char* bytes, std::size_t count) {
+  if (count >= 4) {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+    std::memcpy(&first, bytes, 4);
+    std::memcpy(&last, bytes + (count - 4), 4);
+    return std::uint64_t{last} << 32 | first;
+  }
+  if (count == 0) return 0;
+  const auto at = [bytes](std::size_t index) { return std::uint64_t{static_cast<unsigned char>(bytes[index])}; };
+  return at(0) | at(count / 2) << 8 | at(count - 1) << 16;
+}
+
+// As `==`. For a short text, a call of memcmp would take longer than the comparison.
+SCRIPTENGINE_ALWAYS_INLINE bool SameText(std::string_view left, std::string_view right) {
+  if (left.size() != right.size()) return false;
+  if (right.size() > 8) return std::memcmp(left.data(), right.data(), right.size()) == 0;
+  return PackBytes(left.data(), right.size()) == PackBytes(right.data(), right.size());
 }
 
 inline bool StartsWith(std::string_view text, std::string_view prefix) {
@@ -5731,7 +5751,6 @@ struct Table;
 struct Thread : Traced, Stack {
   explicit Thread(Heap& owner) : Traced(ObjectKind::Thread) { heap = &owner; }
 
-  Stack& GetStack() { return *this; }
   std::size_t Capacity() const { return static_cast<std::size_t>(limit - base); }
   using ThreadSlots::base;
   using ThreadSlots::frame;
@@ -5780,7 +5799,6 @@ class StackWindow {
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 namespace scriptengine::detail {
@@ -5792,20 +5810,6 @@ inline std::uint32_t HashBits(std::uint64_t bits) {
   return static_cast<std::uint32_t>(((bits ^ (bits >> 32)) * kOdd) >> 32);
 }
 
-// Up to 8 bytes as one word. Texts of one length have the same word only if they are equal.
-SCRIPTENGINE_ALWAYS_INLINE std::uint64_t PackBytes(const char* bytes, std::size_t count) {
-  if (count >= 4) {
-    std::uint32_t first = 0;
-    std::uint32_t last = 0;
-    std::memcpy(&first, bytes, 4);
-    std::memcpy(&last, bytes + (count - 4), 4);
-    return std::uint64_t{last} << 32 | first;
-  }
-  if (count == 0) return 0;
-  const auto at = [bytes](std::size_t index) { return std::uint64_t{static_cast<unsigned char>(bytes[index])}; };
-  return at(0) | at(count / 2) << 8 | at(count - 1) << 16;
-}
-
 SCRIPTENGINE_ALWAYS_INLINE std::uint32_t HashText(std::string_view text) {
   std::uint64_t state = std::uint64_t{text.size()} * 0x2545F4914F6CDD1D;
   for (; text.size() > 8; text.remove_prefix(8)) {
@@ -5813,12 +5817,6 @@ SCRIPTENGINE_ALWAYS_INLINE std::uint32_t HashText(std::string_view text) {
     state ^= state >> 29;
   }
   return HashBits(state ^ PackBytes(text.data(), text.size()));
-}
-
-SCRIPTENGINE_ALWAYS_INLINE bool SameText(std::string_view left, std::string_view right) {
-  if (left.size() != right.size()) return false;
-  if (right.size() > 8) return std::memcmp(left.data(), right.data(), right.size()) == 0;
-  return PackBytes(left.data(), right.size()) == PackBytes(right.data(), right.size());
 }
 
 }  // namespace scriptengine::detail
@@ -6143,6 +6141,7 @@ class Collector final : private Memory::Reclaimer {
   Shade DeadWhite() const { return white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA; }
   bool HasGray() const { return gray_ || slice_.next != slice_.end; }
   void ScanNext();
+  void ScanRecord(Record* record);
   void ScanFields(Record* record, std::size_t firstRun);
   void Reach(Object* object);
   void Revisit(Traced* object);
@@ -7017,6 +7016,7 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread
 
 SCRIPTENGINE_API void Collector::Scan(Traced* object) {
   object->shade = Shade::Black;
+  if (object->objectKind == ObjectKind::Record) return ScanRecord(static_cast<Record*>(object));
   reachedBytes_ += Heap::BytesOf(object);
   switch (object->objectKind) {
     case ObjectKind::Table: return ScanTable(static_cast<Table*>(object));
@@ -7035,22 +7035,27 @@ SCRIPTENGINE_API void Collector::Scan(Traced* object) {
       CallVirtual(&Native::Trace, *native, heap_);
       return Revisit(object);
     }
-    case ObjectKind::Record: {
-      auto* record = static_cast<Record*>(object);
-      if (!record->layout) return;
-      record->layout->mayHaveInstances = true;
-      Mark(record->layout);
-      if (record->recordFlags & kHasMovedFields) Mark(reinterpret_cast<Record*>(record->fields - kPlainFieldsOffset));
-      if (record->IsHosted()) Mark(static_cast<HostedRecord*>(record)->older);
-      return ScanFields(record, 0);
-    }
     case ObjectKind::Array: {
       Object** references = static_cast<Array*>(object)->References();
       slice_ = {references, references + object->objectWord, nullptr, 0};
       break;
     }
+    case ObjectKind::Record:
     case ObjectKind::String: break;
   }
+}
+
+// Most objects of a game are records, so they take the shortest way.
+SCRIPTENGINE_API void Collector::ScanRecord(Record* record) {
+  RecordLayout* const layout = record->layout;
+  reachedBytes_ += sizeof(Record) + (layout ? layout->size : 0);
+  if (!layout) return;
+  layout->mayHaveInstances = true;
+  if (SCRIPTENGINE_UNLIKELY(!IsReached(layout))) Mark(layout);
+  if (SCRIPTENGINE_UNLIKELY(record->recordFlags & kHasMovedFields))
+    Mark(reinterpret_cast<Record*>(record->fields - kPlainFieldsOffset));
+  if (SCRIPTENGINE_UNLIKELY(record->IsHosted())) Mark(static_cast<HostedRecord*>(record)->older);
+  ScanFields(record, 0);
 }
 
 // It stops at a long run, which ScanNext then takes in slices.
@@ -8509,7 +8514,7 @@ class StackOperation {
     return value;
   }
 
-  // Optional, for an operation that changes nothing and so can settle at once.
+  // As Find, for an operation that changes nothing and so can settle at once.
   Optional<Value> Read(int index) const {
     const Optional<Value> value = Find(index);
     if (!value) StackAccess::ThreadOf(stack_).heap->calls.Settle();
@@ -10166,18 +10171,6 @@ namespace scriptengine::detail {
 
 enum class LetterCase { Exact, Ignored };
 
-// As `==`. Names are short, and for them a call of memcmp takes longer than comparing them here.
-SCRIPTENGINE_ALWAYS_INLINE bool SameName(std::string_view left, std::string_view right) {
-  using Word = std::uint32_t;
-  if (left.size() != right.size()) return false;
-  if (left.size() < sizeof(Word)) return left == right;
-  const std::size_t last = left.size() - sizeof(Word);
-  for (std::size_t at = 0; at < last; at += sizeof(Word)) {
-    if (PieceAt<Word>(&left[at]) != PieceAt<Word>(&right[at])) return false;
-  }
-  return PieceAt<Word>(&left[last]) == PieceAt<Word>(&right[last]);
-}
-
 template <class T, LetterCase kCase = LetterCase::Exact>
 class NameMap {
  public:
@@ -10228,7 +10221,7 @@ class NameMap {
     constexpr std::uint64_t kMask = kCase == LetterCase::Ignored ? 0xDFDFDFDFDFDFDFDF : ~std::uint64_t{0};
     std::uint64_t hash = 0;
     for (; name.size() >= sizeof hash; name.remove_prefix(sizeof hash)) {
-      hash = (hash ^ (PieceAt<std::uint64_t>(name.data()) & kMask)) * 0xD6E8FEB86659FD93;
+      hash = (hash ^ (LoadUnaligned<std::uint64_t>(name.data()) & kMask)) * 0xD6E8FEB86659FD93;
       hash ^= hash >> 32;
     }
     for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
@@ -10242,7 +10235,7 @@ class NameMap {
       if (!entry.name) return entry;
       if (entry.hash != hash) continue;
       const std::string_view stored(entry.name, entry.length);
-      if (SameName(stored, name) || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
+      if (SameText(stored, name) || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
     }
   }
 
@@ -10580,6 +10573,8 @@ class Monitor {
   virtual void MarkLabel(Builder& code, Program& script, std::string_view name, Position position) = 0;
   virtual void MarkCall(Builder& code, Program& script, Position position) = 0;
 
+  // The program, of either language, has become its script's or module's code. This takes no memory.
+  virtual void NoteInstalled(const Program& program) = 0;
   // A back end is about to translate the body, which is of either language.
   virtual void FinishBody(Routine& routine, Body& body) = 0;
   // In place of Executor::Run.
@@ -10662,11 +10657,7 @@ class Pointees {
   }
 
   void ForgetUnreached() {
-    for (auto* next = byEnd_.First(); next;) {
-      auto* entry = next;
-      next = byEnd_.Next(entry);
-      if (!heap_.IsReached(entry->value.owner)) byEnd_.Erase(entry);
-    }
+    byEnd_.EraseIf([&](const auto& entry) { return !heap_.IsReached(entry.value.owner); });
   }
 
  private:
@@ -12014,7 +12005,7 @@ SCRIPTENGINE_NOINLINE inline Optional<HostLocation> HostLocationOf(Runtime& runt
     return HostLocation{variable->bytes, variable->Current(), variable->size, variable->readOnly};
   }
   if (value.tag == Tag::String) {
-    const std::string_view text = static_cast<const String*>(value.object)->View();
+    const std::string_view text = AsString(value)->View();
     return HostLocation{const_cast<char*>(text.data()), {Shape::Text, TypeOf<char>()}, text.size() + 1, true};
   }
   if (value.tag != Tag::LightUserdata && value.tag != Tag::Userdata) return {};
@@ -12082,7 +12073,7 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
 inline bool TextFromValue(Runtime& runtime, const Value& value, Rules rules, Slot* slots) {
   std::string_view text;
   if (value.tag == Tag::String) {
-    text = static_cast<const String*>(value.object)->View();
+    text = AsString(value)->View();
   } else if (const Variable* variable = AsVariable(value)) {
     const Layout layout = variable->Current();
     if (!layout.HoldsString() && layout.shape != Shape::Text && layout.shape != Shape::Raw) return false;
@@ -12130,7 +12121,9 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
 // How many arguments a function of that many parameters has been given. __unm and __len get their one operand twice.
 inline std::size_t ArgumentCount(Stack& stack, std::size_t parameters) {
   const auto count = static_cast<std::size_t>(stack.GetTop());
-  return count == 2 && parameters == 1 && StackAccess::At(stack, 1).IsObject() && stack.RawEqual(1, 2) ? 1 : count;
+  // Two equal strings are one object too, but they are two arguments.
+  const bool isOneOperand = count == 2 && StackAccess::At(stack, 1).tag > Tag::String && stack.RawEqual(1, 2);
+  return parameters == 1 && isOneOperand ? 1 : count;
 }
 
 // The slot of an argument in a C function's `...`, and its type; Void if the value cannot go there.
@@ -12660,17 +12653,17 @@ namespace scriptengine::detail {
 struct Cost {
   bool operator<(const Cost& other) const {
     if (conversions != other.conversions) return conversions < other.conversions;
-    return distance != other.distance ? distance < other.distance : taste < other.taste;
+    return distance != other.distance ? distance < other.distance : tieBreak < other.tieBreak;
   }
   void operator+=(const Cost& other) {
     conversions += other.conversions;
     distance += other.distance;
-    taste += other.taste;
+    tieBreak += other.tieBreak;
   }
 
   int conversions = 0;
   int distance = 0;  // How far those conversions go.
-  int taste = 0;     // It decides between ways of taking the same value, such as `T&` and `const T&`.
+  int tieBreak = 0;  // It decides between ways of taking the same value, such as `T&` and `const T&`.
 };
 
 // For an argument that goes through only in a roundabout way, or whose type is known only when the script runs.
@@ -12682,6 +12675,8 @@ constexpr Cost NumberCost(Scalar from, Scalar to) {
   const auto size = static_cast<int>(SizeOf(to));
   if (IsFloat(from) != IsFloat(to)) return {1, to == Scalar::F64 ? 30 : 31};
   if (to == Scalar::Bool) return {1, 32};
+  // A change of sign alone passes as fitting, since it keeps the bits. But it does not keep the value.
+  if (SizeOf(from) == SizeOf(to) && size >= 4) return {1, 10};
   return {1, AlwaysFits(to, from) ? size + !IsSigned(to) : 20 - size};
 }
 
@@ -12784,7 +12779,7 @@ class Overloads final : public Native {
 
  private:
   Optional<Cost> CostOf(Stack& stack, const Signature& signature) const {
-    const auto count = static_cast<std::size_t>(stack.GetTop());
+    const std::size_t count = ArgumentCount(stack, signature.variadic ? kMostSlots : signature.count);
     if (count < signature.count || (count > signature.count && !signature.variadic)) return {};
     Cost cost = signature.variadic ? kLastResort : Cost();
     for (std::size_t index = 0; index < signature.count; ++index) {
@@ -14230,7 +14225,7 @@ class Program : public Native {
         retained_(owner.heap.GetMemory()) {}
 
   // Fills the empty body. It may be asked more than once, and may allocate from the heap but run no script or
-  // finaliser. False leaves a failure pending. The executor watches for a MemoryWatch itself.
+  // finaliser. False leaves a failure pending. BuildBody notices if memory was refused.
   virtual bool Build(Routine& routine, Body& body) = 0;
 
   // The function or label that a backtrace shows for this place.
@@ -15039,7 +15034,7 @@ class ApiWriter {
   std::string Write() {
     OrderedMap<std::string_view, Value> globals;
     runtime_.heap.ForEach(runtime_.heap.Globals(), [&](const Value& key, const Value& value) {
-      if (key.tag == Tag::String) globals.Insert(static_cast<const String*>(key.object)->View(), value);
+      if (key.tag == Tag::String) globals.Insert(AsString(key)->View(), value);
     });
     std::string names;
     for (auto* global = globals.First(); global; global = globals.Next(global)) {
@@ -15185,7 +15180,7 @@ class ApiWriter {
 
   std::string Describe(const Value& value) {
     if (IsNumeric(value)) return Join("constant ", ScalarName(NaturalScalar(value)), " ", ExactNumberText(value));
-    if (value.tag == Tag::String) return Join("constant text ", Quoted(static_cast<String*>(value.object)->View()));
+    if (value.tag == Tag::String) return Join("constant text ", Quoted(AsString(value)->View()));
     if (value.tag == Tag::LightUserdata) return Join("constant ", Spell(runtime_.types.PointerAt(value.hostType)));
     if (const Variable* variable = AsVariable(value)) return Describe(*variable);
     if (RoleOf(value) == Role::EntryPoint) return Describe(*static_cast<const sequence::EntryPoint*>(value.object));
@@ -15588,7 +15583,13 @@ class FormatReader {
     if (position > kMostSlots) return false;
     placeholders_.resize(std::max(placeholders_.size(), position));
     placeholder.spelling = Spelling();
-    placeholders_[position - 1] = placeholder;
+    // An argument that is used twice is passed once, so both uses must read it alike.
+    Placeholder& known = placeholders_[position - 1];
+    const bool isNew = known.kind == Placeholder::Kind::Unused;
+    const bool isAlike = known.kind == placeholder.kind && SizeOf(known.scalar) == SizeOf(placeholder.scalar) &&
+                         IsFloat(known.scalar) == IsFloat(placeholder.scalar);
+    if (!isNew && !isAlike) return false;
+    if (isNew || placeholder.bytes > known.bytes) known = placeholder;
     return true;
   }
 
@@ -15800,7 +15801,7 @@ class Print final : public Builtin {
 }  // namespace scriptengine::detail::sequence
 
 // ---- sequence/helpers.h ----
-// What compiled scripts call for work that is too rare or too long to be inline. Each leaves a failure pending.
+// What compiled scripts call for work that is too rare or too long to be inline. A failure is left pending.
 
 #include <algorithm>
 #include <cstdint>
@@ -16115,7 +16116,7 @@ SCRIPTENGINE_COLD inline int NewVariable(Runtime& runtime, const CompiledScript&
 namespace scriptengine::detail::sequence {
 
 struct Literal {
-  enum class Form : std::uint8_t { NotANumber, Plain, OldBinary, OutOfRange };
+  enum class Form : std::uint8_t { NotANumber, Plain, SuffixedBinary, OutOfRange };
 
   Form form = Form::NotANumber;
   Value value = {};  // Its hostType is U64 if nothing else can hold it, F32 after an `f`, and otherwise 0.
@@ -16151,7 +16152,7 @@ SCRIPTENGINE_COLD inline Literal ReadAnyLiteral(std::string_view text, bool asFl
   if (mark == 'B') return ReadInteger(text.substr(2), 2, negative, Literal::Form::Plain);
   if (mark == 'X') {
     const bool binary = text.size() > 3 && text.back() == 'b' && text.find_first_not_of("01", 2) == text.size() - 1;
-    return binary ? ReadInteger(text.substr(2, text.size() - 3), 2, negative, Literal::Form::OldBinary)
+    return binary ? ReadInteger(text.substr(2, text.size() - 3), 2, negative, Literal::Form::SuffixedBinary)
                   : ReadInteger(text.substr(2), 16, negative, Literal::Form::Plain);
   }
   if (AsciiUpper(text.back()) == 'F' && text.find_first_of(".eE") != text.npos) {
@@ -16305,6 +16306,13 @@ struct Node {
   // The List of a buffer that is nothing but a list; else null.
   const Node* PlainList() const {
     return kind == NodeKind::Buffer && length == 0 && FirstChild()->kind == NodeKind::List ? FirstChild() : nullptr;
+  }
+
+  // The Text that fills a buffer; else null.
+  const Node* InitialText() const {
+    if (kind != NodeKind::Buffer || size == 1) return nullptr;
+    const Node* part = FirstChild()->kind == NodeKind::Allocator ? FirstChild()->Next() : FirstChild();
+    return part != Next() && part->kind == NodeKind::Text ? part : nullptr;
   }
 
   Value Number() const {
@@ -17045,7 +17053,7 @@ class Names {
     for (std::size_t id = 0; id < static_cast<std::size_t>(BuiltinId::Declare); ++id)
       nearest.Consider(kBuiltinForms[id].name);
     unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+      if (key.tag == Tag::String) nearest.Consider(AsString(key)->View());
     });
     const std::string suggestion = nearest.Suggestion();
     return suggestion.empty() ? "; declare it, or have the host register it before the script compiles" : suggestion;
@@ -17924,7 +17932,7 @@ class Emitter : public Builder, public ValueCode {
   // Variables.
 
   // For a load.
-  static Address HostLocationOf(const Term& stored) {
+  static Address AddressToLoad(const Term& stored) {
     return stored.operand ? Address{stored.operand, stored.offset} : Address{Constant(stored.GetVariable().bytes)};
   }
 
@@ -18151,10 +18159,10 @@ struct Use {
   const Node& call;
   std::uint32_t argument;
   const Signature* signature = nullptr;
-  bool isPushed = false;  // The callee reads it only after other statements have run.
+  bool isReadLater = false;  // The callee reads it only after other statements have run.
 
   // Whether what the argument names may have changed by the time that it is read.
-  bool MayChange(const Term& term) const { return isPushed || term.node->precedesCall; }
+  bool MayChange(const Term& term) const { return isReadLater || term.node->precedesCall; }
 };
 
 class Arguments {
@@ -18234,7 +18242,7 @@ class Arguments {
     if (term.kind != Term::Kind::Stored) return IsReferenceToValue(term) ? Dereference(term) : term;
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
     return Term::Result(*term.node, *term.layout.type,
-                        code_.Load(term.layout.type->scalar, Emitter::HostLocationOf(term)));
+                        code_.Load(term.layout.type->scalar, Emitter::AddressToLoad(term)));
   }
 
   // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
@@ -18606,7 +18614,7 @@ class Arguments {
       const bool isSafe = term.layout.type->kind == TypeKind::String && !use.MayChange(term);
       return AsCText(isSafe ? TextOf(term) : Snapshot(term, TextOf(term)), use);
     }
-    if (term.layout.shape == Shape::Text && use.isPushed && term.node->length > 0 && to.IsCharPointer() && !writes) {
+    if (term.layout.shape == Shape::Text && use.isReadLater && term.node->length > 0 && to.IsCharPointer() && !writes) {
       return Snapshot(term, TextOf(term)).characters;
     }
     if (term.layout.shape == Shape::Text && !variable.owned && to.IsCharPointer() && !writes) {
@@ -18897,7 +18905,7 @@ class OverloadChoice {
     if (node.kind == NodeKind::Number) return OfConstant(node.Number(), {});
     if (node.kind == NodeKind::Buffer) {
       if (node.PlainList()) return {Kind::List};
-      return {node.Next()[-1].kind == NodeKind::Text ? Kind::Text : Kind::Unknown};
+      return {node.InitialText() ? Kind::Text : Kind::Unknown};
     }
     const std::string_view name = unit_.syntax.Spelling(node);
     const Meaning meaning = names_.Find(name);
@@ -19440,9 +19448,8 @@ class Compiler {
 
   SCRIPTENGINE_COLD void PromiseScript(const Node& call) {
     if (call.ChildCount() != 2) return;
-    const Node& buffer = *call.FirstChild()->Next();
-    if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
-    if (String* name = unit_.Retained(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1]))))
+    const Node* text = call.FirstChild()->Next()->InitialText();
+    if (String* name = text ? unit_.Retained(unit_.runtime.heap.Intern(unit_.syntax.Spelling(*text))) : nullptr)
       names_.Promise(*name);
   }
 
@@ -19613,8 +19620,14 @@ class Compiler {
     return Term();
   }
 
+  SCRIPTENGINE_COLD Term RefuseToDefer(const Node& call, const char* reason) {
+    return Skip(call, Join("only a host function that does not wait can be deferred, and ",
+                           Quote(unit_.syntax.Spelling(call)), reason));
+  }
+
   Term CallTyped(const Node& call, const TypedFunction& function, As role) {
     const Signature& signature = *function.signature;
+    if (&call == deferred_ && signature.result->kind == TypeKind::Pause) return RefuseToDefer(call, " waits");
     if (signature.result->container) return RefuseContainer(call);
     if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
       return WrongCount(call, signature.count, signature.variadic,
@@ -19694,19 +19707,16 @@ class Compiler {
     const Optional<FormatFamily> family = FormatFamilyOf(function);
     if (!family) return UncountedVector<Placeholder>();
     const Value constant = format->kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(*format)).value : Value();
-    const bool isLiteral =
-        format->kind == NodeKind::Buffer && format->length == 0 && format->Next()[-1].kind == NodeKind::Text;
-    if (!isLiteral && constant.tag != Tag::String) return UncountedVector<Placeholder>();
-    auto wanted =
-        FormatReader(*family, isLiteral ? unit_.syntax.Spelling(format->Next()[-1]) : AsString(constant)->View())
-            .Read();
+    const Node* literal = format->length == 0 ? format->InitialText() : nullptr;
+    if (!literal && constant.tag != Tag::String) return UncountedVector<Placeholder>();
+    auto wanted = FormatReader(*family, literal ? unit_.syntax.Spelling(*literal) : AsString(constant)->View()).Read();
     const std::size_t given = call.ChildCount() - function.signature->count;
     if (wanted->size() <= given) return wanted;
     return Fail(ErrorKind::Compile,
                 Join("the format needs ", Plural(wanted->size(), "argument"), " after it, but got ", given));
   }
 
-  // Calls FinishVariadic, through the function's own pointer to it.
+  // Calls FinishVariadic through Runtime::variadicCompiler. See variadic_calls.h.
   Term HandOverVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed, std::size_t first,
                         bool sound, As role);
 
@@ -20069,17 +20079,9 @@ SCRIPTENGINE_COLD inline Term Compiler::Defer(const Node& call) {
   if (later.kind != NodeKind::Call) return Skip(call, "Defer needs a call, as in Defer(Close(File))");
   if (deferred_ || unit_.GivesUpAt(later)) return Skip(call, "Defer is a statement, and cannot be inside another");
   const Meaning meaning = names_.Find(unit_.syntax.Spelling(later));
-  const TypedFunction* function = meaning.kind == Meaning::Kind::Value ? AsTypedFunction(meaning.value) : nullptr;
   const bool isScript = meaning.kind == Meaning::Kind::Label || meaning.kind == Meaning::Kind::Script;
   const bool isBuiltIn = meaning.kind == Meaning::Kind::Builtin && meaning.builtin != BuiltinId::Print;
-  const bool waits = function && function->signature->result->kind == TypeKind::Pause;
-  if (isScript || isBuiltIn || waits) {
-    return Skip(later, Join("only a host function that does not wait can be deferred, and ",
-                            Quote(unit_.syntax.Spelling(later)),
-                            isScript    ? " is script code"
-                            : isBuiltIn ? " is built in"
-                                        : " waits"));
-  }
+  if (isScript || isBuiltIn) return RefuseToDefer(later, isScript ? " is script code" : " is built in");
   routine_.defers = true;
   deferred_ = &later;
   const Term result = Call(later, As::Statement);
@@ -20714,7 +20716,13 @@ class Compilation {
 
   void Commit() {
     if (script_.code) Inheritance(*script_.code, code_).Apply();
+    Install();
+  }
+
+  // The same for a script that has had no code.
+  void Install() {
     script_.code = &code_;
+    if (Monitor* monitor = code_.runtime.monitor) CallVirtual(&Monitor::NoteInstalled, *monitor, code_);
   }
 
   CompiledScript& Code() const { return code_; }
@@ -20770,7 +20778,7 @@ Result<> Compile(Script& script, const Request& request) {
       compilation.GiveSharedTypes();
       losses.Warn(log);
     } else if (!log.Failed()) {
-      script.code = code;
+      compilation.Install();
       compilation.GiveSharedTypes();
     }
   });
@@ -21966,10 +21974,7 @@ inline Vector<TimedId> RegistersByStart(const Liveness& liveness, RegisterId fir
   for (RegisterId id = first; id < Count(liveness.spans); ++id) {
     if (liveness.spans[id].reads > 0) order.push_back(AtTime(liveness.spans[id].start, id));
   }
-  if (!std::is_sorted(order.begin(), order.end())) {
-    std::make_heap(order.begin(), order.end());
-    std::sort_heap(order.begin(), order.end());
-  }
+  if (!std::is_sorted(order.begin(), order.end())) Sort(order.begin(), order.end());
   return order;
 }
 
@@ -22345,7 +22350,7 @@ class Translator {
     if (branch.type == Scalar::I64 && branch.polls) {
       return WideBranch(Opcode::LoopIfLong, branch.label, operands, Outcomes(branch.condition));
     }
-    // Only those branches poll by themselves. Any other goes to a Loop, which the way on jumps over.
+    // Only the branches on ints and longs above poll by themselves. Any other goes to a Loop.
     LabelId taken = branch.polls ? NewLabel() : branch.label;
     std::uint32_t outcomes = Outcomes(branch.condition);
     // The IR has no opposite for an ordering of floats, and branches over a jump instead. Outcomes can say it.
@@ -23311,7 +23316,7 @@ class HostObjects final : public Native {
 
   explicit HostObjects(Heap& heap) : collector_(heap.collector), buckets_(heap.GetMemory()) {}
 
-  // Gives back the buckets that many removed records have left empty.
+  // Gives back the buckets once the last record has been removed.
   void Trace(Heap&) override {
     if (count_ > 0) return;
     buckets_ = Vector<HostEntry*>(buckets_.get_allocator());
@@ -24075,7 +24080,7 @@ class ScriptFolder final : public Native {
   // Null if there is no memory.
   static ScriptFolder* Of(Runtime& runtime, std::string_view key) {
     for (Object* anchor : runtime.anchors) {
-      if (!anchor || RoleOf(Value::Of(Tag::Userdata, anchor)) != Role::Folder) continue;
+      if (RoleOf(Value::Of(Tag::Userdata, anchor)) != Role::Folder) continue;
       auto* known = static_cast<ScriptFolder*>(anchor);
       if (std::string_view(known->key_.data(), known->key_.size()) == key) return known;
     }
@@ -24501,7 +24506,7 @@ inline Result<Value> FunctionAtAddress(Runtime& runtime, void* address, std::str
 }  // namespace scriptengine::detail
 
 // ---- engine/engine_api.h ----
-// The members of Engine, but for those that compile Daedalus or describe types.
+// The members of Engine that configure it, register names, and compile and run sequence scripts.
 
 #include <string>
 #include <string_view>
@@ -24694,8 +24699,7 @@ SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
   if (found->IsNil()) {
     NearestName nearest(name);
     heap.ForEach(heap.Globals(), [&](const Value& key, const Value& value) {
-      if (key.tag == Tag::String && value.tag == Tag::Function)
-        nearest.Consider(static_cast<String*>(key.object)->View());
+      if (key.tag == Tag::String && value.tag == Tag::Function) nearest.Consider(AsString(key)->View());
     });
     return core.Misuse(Join("there is no entry point named ", Quote(name), nearest.Suggestion()));
   }
@@ -24738,14 +24742,19 @@ SCRIPTENGINE_API std::vector<BacktraceFrame> Engine::Backtrace() {
 SCRIPTENGINE_API Stack& Engine::MainStack() { return GetCore().MainStack(); }
 
 SCRIPTENGINE_API std::string Engine::ApiText() {
-  const Result<detail::Runtime*> runtime = GetCore().Open();
-  return runtime ? detail::ApiWriter(**runtime).Write() : std::string();
+  detail::Core& core = GetCore();
+  return std::move(*core.reporter.ReportingNoMemory([&]() -> Result<std::string> {
+    const Result<detail::Runtime*> runtime = core.Open();
+    return runtime ? detail::ApiWriter(**runtime).Write() : std::string();
+  }));
 }
 
 SCRIPTENGINE_API std::string Engine::InterpreterReason() {
   detail::Core& core = GetCore();
-  if (core.Open()) core.OpenBackend();
-  return core.interpreterReason;
+  return std::move(*core.reporter.ReportingNoMemory([&]() -> Result<std::string> {
+    if (core.Open()) core.OpenBackend();
+    return core.interpreterReason;
+  }));
 }
 
 }  // namespace scriptengine
@@ -24986,9 +24995,55 @@ inline bool IsNull(Object* reference) {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/runtime/pins.h ----
+// Keeps objects alive for as long as a C++ scope lasts.
+
+namespace scriptengine::detail::daedalus {
+
+// Keeps an object alive until the end of a C++ scope. It may be null.
+class Pinned {
+ public:
+  Pinned(Heap& heap, Object* object) : pin_(heap, Value::Of(Tag::Userdata, object)) {}
+
+ private:
+  Heap::Pin pin_;
+};
+
+// The same for any number of them. It may be used only if it converts to true, and otherwise has left a failure
+// pending.
+class Keeper {
+ public:
+  explicit Keeper(Runtime& runtime)
+      : list_(runtime.heap.New<Objects>(runtime.heap.GetMemory())),
+        pin_(runtime.heap, Value::Of(Tag::Userdata, list_)) {
+    if (!list_) runtime.OutOfMemory();
+  }
+  explicit operator bool() const { return list_ != nullptr; }
+
+  template <class T>
+  T* Keep(T* object) {
+    list_->all.push_back(object);
+    return object;
+  }
+
+ private:
+  struct Objects final : Native {
+    explicit Objects(Memory& memory) : all(memory) {}
+    void Trace(Heap& heap) override {
+      for (Object* object : all) heap.Mark(object);
+    }
+    Vector<Object*> all;
+  };
+
+  Objects* list_;
+  Heap::Pin pin_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/symbols/data_type.h ----
-// The types of Daedalus. A type's size, whether the collector traces it, what it converts to and how it is spelled are
-// all decided in this file.
+// The types of Daedalus. A type's size, whether the collector traces it, how it is spelled and what it converts to in a
+// classic file are all decided here. check/edition2/conversions.h has the conversions of edition 2.
 
 #include <algorithm>
 #include <cstddef>
@@ -25303,45 +25358,6 @@ inline bool AreEqual(DataType type, Slot left, Slot right) {
   if (type == TypeId::Reference && IsNull(FromSlot<Object*>(left))) return IsNull(FromSlot<Object*>(right));
   return Evaluate(Condition::Equal, ScalarFor(type), left, right);
 }
-
-// Keeps an object alive until the end of a C++ scope. It may be null.
-class Pinned {
- public:
-  Pinned(Heap& heap, Object* object) : pin_(heap, Value::Of(Tag::Userdata, object)) {}
-
- private:
-  Heap::Pin pin_;
-};
-
-// The same for any number of them. It may be used only if it converts to true, and otherwise has left a failure
-// pending.
-class Keeper {
- public:
-  explicit Keeper(Runtime& runtime)
-      : list_(runtime.heap.New<Objects>(runtime.heap.GetMemory())),
-        pin_(runtime.heap, Value::Of(Tag::Userdata, list_)) {
-    if (!list_) runtime.OutOfMemory();
-  }
-  explicit operator bool() const { return list_ != nullptr; }
-
-  template <class T>
-  T* Keep(T* object) {
-    list_->all.push_back(object);
-    return object;
-  }
-
- private:
-  struct Objects final : Native {
-    explicit Objects(Memory& memory) : all(memory) {}
-    void Trace(Heap& heap) override {
-      for (Object* object : all) heap.Mark(object);
-    }
-    Vector<Object*> all;
-  };
-
-  Objects* list_;
-  Heap::Pin pin_;
-};
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -27904,8 +27920,7 @@ class SymbolTable {
   std::int32_t lastNumber = 0;     // The highest that this compile or an earlier one has given out.
 
  private:
-  // A class or an enum.
-  struct NamedType {
+  struct ClassOrEnum {
     DataType type;
     NameSpace members;  // Without the inherited ones.
   };
@@ -27914,7 +27929,7 @@ class SymbolTable {
   Pool<Symbol> pool_;
   Vector<Symbol*> numbered_;
   NameSpace globals_;
-  Vector<NamedType> named_;
+  Vector<ClassOrEnum> named_;
   CountedMap<const Symbol*, Symbol*> newest_;  // Of each original that a mod overrides.
   Vector<Vector<char>> methodNames_;
 };
@@ -28290,6 +28305,10 @@ enum class Assigns : std::uint8_t { Never, InEdition2, InBothEditions };
 struct BinaryOperator {
   constexpr bool IsLogical() const { return kind == OperatorKind::Logical; }
   constexpr bool IsComparison() const { return kind == OperatorKind::Equality || kind == OperatorKind::Ordering; }
+  // The host gives only `<`, so `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
+  constexpr bool SwapsOperands() const {
+    return IsComparison() && (condition == Condition::Greater || condition == Condition::LessEqual);
+  }
   constexpr bool TakesFloats() const { return IsComparison() || kind == OperatorKind::Arithmetic; }
   constexpr bool Shifts() const { return kind == OperatorKind::Integral && !Divides(); }
   constexpr bool Divides() const { return operation == Operator::Divide || operation == Operator::Modulo; }
@@ -29343,7 +29362,7 @@ inline Cost CostOfCrossing(DataType type, const Type& to) {
   if (IsRawInstance(*pointer.element)) return kLastResort;
   Cost cost =
       ObjectCost(*type.Host()->types, *type.Host()->type, *pointer.element, pointer.toConst && !type.Info().isConst);
-  if (smart) cost.taste += smart->ownership == Ownership::Shared ? 2 : 4;
+  if (smart) cost.tieBreak += smart->ownership == Ownership::Shared ? 2 : 4;
   return cost;
 }
 
@@ -29876,8 +29895,8 @@ class Imports {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/symbols/library.h ----
-// The library of edition 2: its functions, and the methods of strings, lists and maps. The checker reads this table,
-// and code/edition2/library_code.h writes the code for each row.
+// The library of edition 2: its functions, and the methods of tasks, strings, lists and maps. The checker reads this
+// table, and code/edition2/library_code.h writes the code for each row.
 
 #include <array>
 #include <cstdint>
@@ -29889,7 +29908,8 @@ namespace scriptengine::detail::daedalus {
 enum class LibraryId : std::uint8_t {
   Abs, Min, Max, Clamp, Floor, Ceil, Round, Sqrt, Pow, Exp, Log, Sin, Cos, Tan, Atan2, Lerp, Random, RandomFloat,
   SeedRandom, Assert, Error,
-  Wait, Yield, Time, TaskDone, TaskStop, StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
+  Wait, Yield, Time, TaskDone, TaskStop,
+  StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
   StringReplace, StringSplit, StringTrim, StringUpper, StringLower, StringToInt, StringToFloat, ListLength, ListAdd,
   ListInsert, ListRemoveAt, ListRemove, ListPop, ListClear, ListResize, ListContains, ListIndexOf, ListReverse,
   ListCopy, ListSort, ListJoin, MapLength, MapGet, MapContains, MapRemove, MapClear, MapKeys, MapCopy,
@@ -30700,7 +30720,10 @@ SCRIPTENGINE_COLD inline std::string HabitAt(const Lexer& lexer) {
   if (StartsWith(rest, "=") && (lexer.Follows("==") || lexer.Follows("!=")))
     return "write '==' or '!=', with one '=' less";
   if (StartsWith(rest, "*") && lexer.Follows("*")) return "write 'Pow(a, b)' for '**'";
-  if (lexer.Follows("not") && lexer.Where() > lexer.AfterPrevious()) return "write '!' for 'not'";
+  const std::size_t end = lexer.AfterPrevious() - file.start;
+  const bool followsNot =
+      lexer.Follows("not") && (end == 3 || !kNameBytes[static_cast<unsigned char>(file.text[end - 4])]);
+  if (followsNot && lexer.Where() > lexer.AfterPrevious()) return "write '!' for 'not'";
   return AdviceFor(kHabits, lexer.Spelling());
 }
 
@@ -31085,7 +31108,7 @@ class Names final : public DeclaredNames {
 
   void OfferRegistered(NearestName& nearest) const {
     unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+      if (key.tag == Tag::String) nearest.Consider(AsString(key)->View());
     });
   }
 
@@ -32908,7 +32931,8 @@ inline TypeId DataTypeOf(const Placeholder& placeholder) {
   return IsFloat(placeholder.scalar) ? TypeId::Float : TypeId::Int;
 }
 
-// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
+// It notes in each number the type that the format reads it as. A classic file calls it before its arguments are
+// coerced, so there the format also settles the type of a Dynamic one.
 inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
   const Optional<FormatFamily> family = FormatFamilyOf(callee);
   if (!family) return;
@@ -33457,7 +33481,7 @@ class AccessChecker {
       for (const LibraryFunction& function : kLibrary) {
         if (type == function.owner) nearest.Consider(function.name);
       }
-      const std::string habit = HabitBehindMember(type.Id(), suffix.text);
+      const std::string habit = type == TypeId::Task ? "" : HabitBehindMember(type.Id(), suffix.text);
       context_.Error(suffix.position, TypeName(type), " has no member ", Quote(suffix.text),
                      habit.empty() ? nearest.Suggestion() : "; " + habit);
     } else {
@@ -33560,20 +33584,14 @@ class HostOperators {
 
   static bool HasOperators(DataType type) { return type == TypeId::Value || type.IsHostClass(); }
 
-  // `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
-  static bool Swaps(const BinaryOperator& joiner) {
-    return joiner.IsComparison() &&
-           (joiner.condition == Condition::Greater || joiner.condition == Condition::LessEqual);
-  }
-
   // The type of `left <the right one's joiner> right`, or Void if neither side has that operator.
   DataType Binary(Node& left, Node& right) {
     const BinaryOperator& joiner = *right.joiner;
     const bool equates = joiner.kind == OperatorKind::Equality;
     if (equates && left.type != TypeId::Value && right.type != TypeId::Value) return TypeId::Void;
     const std::string_view spelling = equates ? "==" : joiner.IsComparison() ? "<" : joiner.spelling;
-    const DataType type = Swaps(joiner) ? Apply(spelling, right.joinerPosition, {&right, &left})
-                                        : Apply(spelling, right.joinerPosition, {&left, &right});
+    const DataType type = joiner.SwapsOperands() ? Apply(spelling, right.joinerPosition, {&right, &left})
+                                                 : Apply(spelling, right.joinerPosition, {&left, &right});
     if (type != TypeId::Void || !equates || !left.type.Is(right.type)) return type;
     return RequireCovered(left.type, right.joinerPosition);
   }
@@ -33658,7 +33676,6 @@ class LibraryChecker {
     call.bits = ToSlot(function_.id);
     call.type = TypeOf(function_.result);
     if (function_.id == LibraryId::Assert) call.text = TextOf(*arguments.first, arguments);
-    if (function_.id == LibraryId::MapGet && object_->Has(kIsConstant)) call.marks |= kIsConstant;
     call.first = object_ ? object_ : arguments.first;
     call.last = arguments.last ? arguments.last : object_;
     if (object_) object_->next = arguments.first;
@@ -35614,8 +35631,7 @@ class CallChecker {
     const Symbol& function = *call.symbol;
     const bool isDeclared = function.number != 0;
     if (!isDeclared && !signature) return true;
-    std::uint32_t count = 0;
-    for (const Node* argument = call.last->first; argument; argument = argument->next) ++count;
+    const std::uint32_t count = CountChildren(*call.last);
     const std::uint32_t wanted = isDeclared ? function.parameterCount : signature->count;
     const bool takesMore = !isDeclared && signature->variadic;
     if (count == wanted || (takesMore && count > wanted && count <= kMostSlots)) return true;
@@ -37474,17 +37490,12 @@ class LineComments {
  public:
   explicit LineComments(const Unit& unit) : sources_(unit.sources), symbols_(unit.symbols) {}
 
-  // Of the line on which the call starts or, if that has none, of the line on which it ends.
-  std::string_view OfCall(Position name) {
-    const std::string_view first = OfLineFrom(name);
-    if (!first.empty()) return first;
-    Lexer lexer = LexerAt(name);
-    lexer.Advance();
-    for (int depth = 1; depth > 0;) {
-      lexer.Advance();
-      depth += (lexer.Kind() == Token::OpenParen) - (lexer.Kind() == Token::CloseParen);
-    }
-    return OfLineFrom(lexer.Where());
+  // Of the line on which the call starts or, if that has none, of the line on which it ends. `text` is the outermost
+  // `$"..."` around the call, or null. That lies on one line, and the lexer cannot start inside it.
+  std::string_view OfCall(const Node& call, const Node* text) {
+    if (text) return OfLineFrom(text->position);
+    const std::string_view first = OfLineFrom(call.position);
+    return first.empty() ? OfLineFrom(call.last->end - 1) : first;
   }
 
  private:
@@ -37535,13 +37546,14 @@ inline Optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
 }
 
 template <class Visit>
-void ForEachCallIn(const Node& node, const Visit& visit) {
-  if (IsCall(node) && node.symbol) visit(node);
-  for (const Node& inner : Children(node)) ForEachCallIn(inner, visit);
+void ForEachCallIn(const Node& node, const Node* text, const Visit& visit) {
+  if (IsCall(node) && node.symbol) visit(node, text);
+  if (!text && node.form == Form::Interpolation) text = &node;
+  for (const Node& inner : Children(node)) ForEachCallIn(inner, text, visit);
 }
 
-// Gives `visit` each checked call of a function with that name, and the body that holds it, in the order of the
-// source. It stops, with a failure pending, if there is too little memory or native stack.
+// Gives `visit` each checked call of a function with that name, in the order of the source, with the body and any
+// `$"..."` that hold it. It stops, with a failure pending, if there is too little memory or native stack.
 template <class Visit>
 void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
   const DefaultFloatModes floatModes;  // Numbers are read and folded as they are in a compile.
@@ -37550,10 +37562,11 @@ void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
   for (Symbol* owner : unit.symbols.bodies) {
     const Node* block = checker.Check(*owner);
     if (!block) return unit.runtime.Fail(context.resources.Refusal());
-    ForEachCallIn(*block, [&](const Node& call) {
+    ForEachCallIn(*block, nullptr, [&](const Node& call, const Node* text) {
       // A declared function is asked for by its own spelling, and a registered one in any.
       const bool isDeclared = call.symbol->number != 0;
-      if (isDeclared ? call.symbol->Name() == name : EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
+      if (isDeclared ? call.symbol->Name() == name : EqualIgnoringCase(call.symbol->Name(), name))
+        visit(*owner, call, text);
     });
   }
 }
@@ -39844,15 +39857,18 @@ class Entry final : public RoutineFunction {
     Symbol* function = run ? Find(unit) : nullptr;
     if (function && function->isTask) runtime->Fail(NotFromCoroutine(*function), ErrorKind::Usage);
     if (!run || !RequireStackType(*runtime, function->type)) return {};
-    const std::size_t count = ArgumentCount(stack, function->parameterCount);
-    if (count != function->parameterCount) {
-      runtime->Fail(Join("expected ", Plural(function->parameterCount, "argument"), ", but got ", count,
-                         " in a call of ", DeclarationText(*function)));
+    const std::uint32_t first = receiver_ ? 1 : 0;
+    const std::uint32_t wanted = function->parameterCount - first;
+    const std::size_t count = ArgumentCount(stack, wanted);
+    if (count != wanted) {
+      runtime->Fail(Join("expected ", Plural(wanted, "argument"), ", but got ", count, " in a call of ",
+                         DeclarationText(*function)));
     }
     Slot arguments[kMostSlots];
-    for (const Symbol* parameter = function->first; run && parameter && parameter->index < count;
-         parameter = parameter->next) {
-      const Value value = StackAccess::At(stack, static_cast<int>(parameter->index) + 1);
+    if (receiver_) run.Hold(TypeId::Reference, arguments[0] = ToSlot(receiver_));
+    for (const Symbol* parameter = receiver_ ? function->first->next : function->first;
+         run && parameter && parameter->index < first + count; parameter = parameter->next) {
+      const Value value = StackAccess::At(stack, static_cast<int>(parameter->index - first) + 1);
       arguments[parameter->index] = FromStackValue(state_, value, parameter->type, Rules::Stack, parameter->Name());
       run.Hold(parameter->type, arguments[parameter->index]);
     }
@@ -40183,6 +40199,16 @@ inline std::int32_t HaveEqualFields(const NamedTypes& names, const Type& type, c
          });
 }
 
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/struct_frames.h ----
+// What compiled code calls to keep and copy the values of the host's structs.
+
+#include <cstdint>
+#include <cstring>
+
+namespace scriptengine::detail::daedalus {
+
 inline void MoveBytes(void* to, const void* from, std::size_t count) { std::memmove(to, from, count); }
 
 // Where the size of a frame of Runtime::valueFrames lies in its Array, and where its bytes start.
@@ -40390,7 +40416,7 @@ class Emitter : public Builder {
         structs(*this, owner.state),
         resources_(owner.runtime) {}
 
-  // Calls a C++ function of runtime/helpers.h.
+  // Calls a C++ function of runtime/.
   template <auto kFunction, Collecting kCollecting = Collecting::Possible, Failing kFailing = Failing::Possible,
             class... Operands>
   SCRIPTENGINE_NOINLINE Operand CallHelper(Operands... operands) {
@@ -41873,7 +41899,7 @@ class HostOperatorCode {
     if (!joiner.IsComparison())
       return context_.hostCalls.Call(*FunctionAt(operand.joinerPosition), ResultOf(operand), arguments, 2);
     const Condition condition = joiner.condition;
-    if (condition == Condition::Greater || condition == Condition::LessEqual) std::swap(arguments[0], arguments[1]);
+    if (joiner.SwapsOperands()) std::swap(arguments[0], arguments[1]);
     const Operand holds = Compare(operand.joinerPosition, arguments);
     const bool isOpposite =
         condition == Condition::NotEqual || condition == Condition::LessEqual || condition == Condition::GreaterEqual;
@@ -42955,8 +42981,9 @@ class LibraryCode {
       PlaceCode(context_).Evaluate(*call_.first);
       return Constant(static_cast<std::int32_t>(owner_.Count()));
     }
-    // A copy of a constant must not share the lists inside it.
-    const bool letsItemsOut = (id_ == LibraryId::ListCopy || id_ == LibraryId::MapCopy) && IsContainer(owner_.Item());
+    // What is taken from a constant must not share the lists inside it.
+    const bool letsItemsOut = (id_ == LibraryId::ListCopy || id_ == LibraryId::MapCopy || id_ == LibraryId::MapGet) &&
+                              IsContainer(owner_.Item());
     std::array<Operand, 3> values;
     std::size_t count = 0;
     for (const Node& child : Children(call_)) {
@@ -43719,8 +43746,8 @@ class ExpressionCode final : public ExpressionWriter {
 }  // namespace scriptengine::detail::daedalus::edition2
 
 // ---- daedalus/code/edition2/loop_code.h ----
-// The code of edition 2's loops. The test stands before a loop and again at its foot, so that a round takes only one
-// branch.
+// The code of edition 2's loops. Unless a loop waits, its test stands before it and again at its foot, so that a round
+// takes only one branch.
 
 #include <cstdint>
 #include <utility>
@@ -44551,15 +44578,18 @@ class LeanEntryCode {
 
   void CopyFunction() {
     const RegisterId firstRegister = Count(body_.registers);
-    const auto rename = [&](RegisterId id) { return id == kNoRegister ? id : firstRegister + id; };
+    const auto rename = [&](RegisterId id) {
+      return id == kNoRegister ? id : TakesOverArgument(id) ? arguments_[id].Register() : firstRegister + id;
+    };
     for (RegisterId id = 0; id < Count(function_.registers); ++id)
       opt::SetBase(body_, opt::AddRegister(body_, function_.registers[id]), rename(function_.BaseOf(id)));
     const LabelId firstLabel = body_.labelCount;
     for (LabelId label = 0; label < function_.labelCount; ++label) code_.NewLabel();
     for (const LabelId label : function_.entries) code_.NewEntry(firstLabel + label);
     body_.storesReferences = function_.storesReferences;
-    for (RegisterId id = 0; id < Count(arguments_); ++id)
-      code_.Move({rename(id), function_.registers[id], true}, arguments_[id]);
+    for (RegisterId id = 0; id < Count(arguments_); ++id) {
+      if (!TakesOverArgument(id)) code_.Move({rename(id), function_.registers[id], true}, arguments_[id]);
+    }
     const bool dropsCounting = entry_.isShortcut && CountingCannotFail();
     bool hasStored = false;
     for (Instruction instruction : function_.code) {
@@ -44582,6 +44612,14 @@ class LeanEntryCode {
         hasStored = hasStored || (Has(op, kWritesMemory) && !Has(op, kIsCall));
       }
     }
+  }
+
+  // Whether the function's register is a parameter that can stay where its argument is, which saves a copy.
+  bool TakesOverArgument(RegisterId id) const {
+    if (id >= Count(arguments_) || !arguments_[id].isRegister) return false;
+    const RegisterId argument = arguments_[id].Register();
+    return body_.registers[argument] == function_.registers[id] && body_.BaseOf(argument) == kNoRegister &&
+           function_.BaseOf(id) == kNoRegister;
   }
 
   // A shortcut runs only where no other script does, so the calls that have been inlined have the whole depth.
@@ -45237,7 +45275,7 @@ class Conversion {
 
 // ---- daedalus/runtime/migration/objects.h ----
 // Gives the objects of the old program's classes the layouts of the new ones. They stay the same objects. The new
-// fields of each are first filled in in a record of their own, so that nothing is changed until Commit.
+// fields of each are first put into a record of their own, so that nothing is changed until Commit.
 
 #include <algorithm>
 #include <cstring>
@@ -46719,7 +46757,7 @@ class Inlining {
   static constexpr std::uint32_t kMostCost = 32;
   static constexpr std::uint32_t kMostCostInLoop = 96;
   static constexpr std::uint32_t kCostOfCall = 4;
-  // No body grows once it has this many, and none is copied that has.
+  // Inlining stops once a round has added this many, and no longer body is copied.
   static constexpr std::size_t kFullBody = 600;
 
   Inlining(Routine& routine, Body& body, BodySource& source) : routine_(routine), body_(body), source_(source) {}
@@ -47920,8 +47958,9 @@ class Compiler {
         compiler.ReadAndCheck(text);
         if (!compiler.log_.Failed()) compiler.Install(losses);
       });
-      if (state.current == &unit) return {};
-      return compiler.log_.FirstError();
+      if (state.current != &unit) return compiler.log_.FirstError();
+      if (Monitor* monitor = unit.runtime.monitor) CallVirtual(&Monitor::NoteInstalled, *monitor, unit);
+      return {};
     });
   }
 
@@ -48392,7 +48431,7 @@ inline int AccessInstance(Stack& stack) {
   if (!AsRecord(instance) || key.tag != Tag::String) {
     return stack.Error("an instance is indexed with the name of a member");
   }
-  std::string_view name = static_cast<const String*>(key.object)->View();
+  std::string_view name = AsString(key)->View();
   int index = 0;
   if (const std::size_t open = name.find('['); open != name.npos && name.back() == ']') {
     const auto [end, error] = std::from_chars(&name[open + 1], &name.back(), index);
@@ -48759,13 +48798,13 @@ inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
   const std::string_view name = RequireCallable(unit, key);
   if (name.empty()) return sites;
   LineComments comments(unit);
-  ForEachCallOf(unit, name, [&](const Symbol& caller, const Node& call) {
+  ForEachCallOf(unit, name, [&](const Symbol& caller, const Node& call, const Node* text) {
     CallSite& site = sites.emplace_back();
     site.file = unit.sources.FileAt(call.position).name;
     site.line = unit.sources.LineAt(call.position);
     site.caller = caller.Name();
     for (const Node& argument : ArgumentsOf(call)) site.arguments.push_back(ArgumentOf(unit, argument));
-    site.comment = comments.OfCall(call.position);
+    site.comment = comments.OfCall(call, text);
   });
   return sites;
 }
@@ -48774,11 +48813,13 @@ inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
 
 SCRIPTENGINE_API Result<Module> Engine::CompileDaedalus(std::string_view source, std::string_view name,
                                                         const ModuleOptions& options) {
-  return detail::daedalus::CompileModule(GetCore(), name, source, options);
+  detail::Core& core = GetCore();
+  return core.reporter.ReportingNoMemory([&] { return detail::daedalus::CompileModule(core, name, source, options); });
 }
 
 SCRIPTENGINE_API Result<Module> Engine::CompileDaedalusFile(const std::string& path, const ModuleOptions& options) {
-  return detail::daedalus::CompileModule(GetCore(), path, std::nullopt, options);
+  detail::Core& core = GetCore();
+  return core.reporter.ReportingNoMemory([&] { return detail::daedalus::CompileModule(core, path, {}, options); });
 }
 
 SCRIPTENGINE_API Result<detail::Handle> Module::FindFunction(SymbolKey key, const detail::Signature& signature,
@@ -48882,8 +48923,12 @@ SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
 SCRIPTENGINE_API std::optional<SymbolInfo> Module::FindSymbol(SymbolKey symbol) const {
   using namespace detail::daedalus;
   const auto* state = handle_.As<State>();
-  const Symbol* found = state ? Find(Unit::Current(*state), symbol) : nullptr;
-  return found ? std::optional(InfoOf(Unit::Current(*state), *found)) : std::nullopt;
+  std::optional<SymbolInfo> info;
+  const auto describe = [&] {
+    if (const Symbol* found = Find(Unit::Current(*state), symbol)) info = InfoOf(Unit::Current(*state), *found);
+  };
+  if (state && !detail::WithinSystemMemory(describe)) detail::ReportExhausted(state->runtime.heap);
+  return info;
 }
 
 SCRIPTENGINE_API Result<std::vector<CallSite>> Module::CallsOf(SymbolKey function) const {
@@ -48894,10 +48939,13 @@ SCRIPTENGINE_API Result<std::vector<CallSite>> Module::CallsOf(SymbolKey functio
 
 SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
   std::vector<std::string> names;
-  if (const auto* state = handle_.As<detail::daedalus::State>()) {
+  const auto* state = handle_.As<detail::daedalus::State>();
+  const auto list = [&] {
     for (const detail::SourceFile& file : state->current->sources.Files()) names.emplace_back(file.name);
-  }
-  return names;
+  };
+  if (!state || detail::WithinSystemMemory(list)) return names;
+  detail::ReportExhausted(state->runtime.heap);
+  return {};
 }
 
 SCRIPTENGINE_API Result<> Module::TranslateAll() {
@@ -50916,8 +50964,8 @@ class CallStack {
 
   // Gives the leaf that is running a frame like any other. It gives that leaf, or null.
   FunctionInfo* PushLeaf() {
-    if (runningLeaf == 0) return nullptr;
-    FunctionInfo& leaf = *leaves[std::exchange(runningLeaf, 0) - 1];
+    if (!runningLeaf) return nullptr;
+    FunctionInfo& leaf = *std::exchange(runningLeaf, nullptr);
     std::copy(leaf.leafSlots.begin(), leaf.leafSlots.end(), Push(leaf).slots.begin());
     return &leaf;
   }
@@ -50986,9 +51034,8 @@ class CallStack {
 
   UncountedVector<LiveRun> runs;
   // A leaf is a function during which nothing else runs, not even the collector. So it keeps its locals in one fixed
-  // place, and only notes here that it is running: as its index in `leaves` plus 1.
-  std::uint32_t runningLeaf = 0;
-  UncountedVector<FunctionInfo*> leaves;
+  // place, and only notes here that it is running.
+  FunctionInfo* runningLeaf = nullptr;
 
  private:
   SCRIPTENGINE_COLD void MakeRoom(const FunctionInfo& function) {
@@ -51891,8 +51938,8 @@ class BreakpointTable {
     Debugger::Breakpoint wanted;
     Debugger::Placement placement;
     std::string path;
-    UncountedVector<Probe*> probes =
-        {};  // One in each text that the file has had, since old code may still be running.
+    // One in each text that the file has had, since old code may still be running.
+    UncountedVector<Probe*> probes = {};
     std::uint64_t hits = 0;
   };
 
@@ -52650,14 +52697,14 @@ inline void LeaveHost(Session& session) { session.profiler.Leave(); }
 // Daedalus calls this only if the probe is armed.
 inline void ReachStatement(Session& session, Probe& probe, Position position) {
   CallStack& stack = session.stack;
-  const std::uint32_t leafNumber = stack.runningLeaf;
+  FunctionInfo* const runningLeaf = stack.runningLeaf;
   FunctionInfo* leaf = stack.PushLeaf();
   stack.Top().SetPosition(position);
   session.AtStatement(probe);
   if (!leaf) return;
   std::copy_n(stack.Top().slots.begin(), leaf->leafSlots.size(), leaf->leafSlots.begin());
   stack.Pop();
-  stack.runningLeaf = leafNumber;
+  stack.runningLeaf = runningLeaf;
 }
 
 inline void ReachCall(Session& session, Probe& probe, Position position) {
@@ -52714,7 +52761,7 @@ class FunctionPass {
     if (options_.debug && !options_.profile && !AnyOf(old, runsOtherCode)) {
       EnterLeaf(code);
     } else if (HasFrame()) {
-      slots_ = code.CallHost(options_.profile ? Hook<EnterProfiled>() : Hook<EnterFunction>(),
+      slots_ = code.CallHost(options_.profile ? ReadingHelper<EnterProfiled>() : ReadingHelper<EnterFunction>(),
                              {Constant(&session_), Constant(&function_)});
     }
     for (RegisterId parameter = 0; parameter < body_.parameterCount; ++parameter) CopyToSlot(code, parameter);
@@ -52730,11 +52777,6 @@ class FunctionPass {
     Operand held;
   };
 
-  template <auto kFunction, Failing kFailing = Failing::Possible>
-  static const Callee& Hook() {
-    return ReadingHelper<kFunction, kFailing>();
-  }
-
   static bool IsProbe(const Instruction& instruction) {
     return instruction.op == Op::CallHost && instruction.callee == &Helper<ReachStatement>();
   }
@@ -52749,8 +52791,7 @@ class FunctionPass {
   void EnterLeaf(Builder& code) {
     function_.leafSlots.resize(function_.slotCount);
     slots_ = Constant(function_.leafSlots.data());
-    session_.stack.leaves.push_back(&function_);
-    code.Store(RunningLeaf(), Constant(static_cast<std::uint32_t>(session_.stack.leaves.size())));
+    code.Store(RunningLeaf(), Constant(&function_));
     for (RegisterId id = body_.parameterCount; id < slotOf_.size(); ++id) {
       if (slotOf_[id] != 0 && body_.IsReference(id))
         code.Store(AddressOfSlot(slotOf_[id]), Constant(kPointerScalar, 0));
@@ -52837,9 +52878,10 @@ class FunctionPass {
       lastProbe_ = nullptr;
     }
     if (instruction.op == Op::Return && !function_.leafSlots.empty()) {
-      code.Store(RunningLeaf(), Constant(std::uint32_t{0}));
+      code.Store(RunningLeaf(), Constant(kPointerScalar, 0));
     } else if (instruction.op == Op::Return && HasFrame()) {
-      code.CallHost(options_.profile ? Hook<LeaveProfiled, Failing::Never>() : Hook<LeaveFunction, Failing::Never>(),
+      code.CallHost(options_.profile ? ReadingHelper<LeaveProfiled, Failing::Never>()
+                                     : ReadingHelper<LeaveFunction, Failing::Never>(),
                     {Constant(&session_)});
     }
     code.Repeat(instruction);
@@ -52985,7 +53027,8 @@ class Watcher final : public Monitor {
       const daedalus::Node* block = symbol->HasBody() && !symbol->external ? checker.Check(*symbol) : nullptr;
       if (block) AddProbes(unit, *block);
     }
-    for (const SourceFile& file : unit.programFiles) session->probes.Accept(FileAt(unit, file.start));
+    // A file without a statement is listed too, since it replaces any older text of that name.
+    for (const SourceFile& file : unit.programFiles) FileAt(unit, file.start);
   }
 
   void MarkStatement(daedalus::Emitter& code, Position position) override {
@@ -52993,6 +53036,7 @@ class Watcher final : public Monitor {
     if (!probe) return;
     const Position before = code.CurrentPosition();
     code.At(position);
+    // This call is only a marker. FunctionPass replaces it, so it need not have all its arguments.
     code.CallHost(Helper<ReachStatement>(), {Constant(probe)});
     code.At(before);
   }
@@ -53016,10 +53060,17 @@ class Watcher final : public Monitor {
                   {Constant(session.get()), Constant(&AddProbe(script, position)), Constant(position)});
   }
 
+  void NoteInstalled(const Program& program) override {
+    const auto* info = programs_.Find(&program);
+    for (auto* file = info ? info->value.files.First() : nullptr; file; file = info->value.files.Next(file)) {
+      if (file->value) session->probes.Accept(*file->value);
+    }
+  }
+
   void FinishBody(Routine& routine, Body& body) override {
     Program& program = *routine.program;
     const bool isSequence = InfoOf(program).isSequence;
-    if (isSequence) session->probes.Accept(FileAt(program, program.sources.Files()[0].start));
+    if (isSequence) FileAt(program, program.sources.Files()[0].start);
     if (!runtime_.options.profile) return;
     hostCalls_.Run(body, isSequence ? static_cast<sequence::CompiledScript&>(program).environment
                                     : static_cast<daedalus::Unit&>(program).state.environment);
@@ -54700,7 +54751,7 @@ class X86Math {
     }();
     return hasSse41;
 #else
-    return asmjit::CpuInfo::host().hasFeature(asmjit::CpuFeatures::X86::kSSE4_1);
+    return asmjit::CpuInfo::host().features().has(asmjit::CpuFeatures::X86::kSSE4_1);
 #endif
   }
 
@@ -55419,7 +55470,7 @@ struct CaughtCall {
   Position site;
   const CaughtCall* outer;
 };
-constexpr std::uint32_t kCallerSlots = 3;  // The first three of those.
+constexpr std::uint32_t kCallerSlots = 3;  // The frame, routine and site of a CaughtCall.
 
 struct CaughtCalls {
   Runtime& runtime;
@@ -56185,7 +56236,7 @@ class Arena {
     }
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
-    if (!memory_.Fits(bytes) || (block.address == 0 && !Location(block))) return kNoBlock;
+    if (!memory_.Fits(bytes) || (block.address == 0 && !Place(block))) return kNoBlock;
     memory_.Charge(bytes);
     if (isWrittenAlone && bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
@@ -56229,7 +56280,7 @@ class Arena {
     return 4 * doublings + static_cast<std::uint32_t>(bytes / (kLine << doublings)) - 1;
   }
 
-  bool Location(Block& block) {
+  bool Place(Block& block) {
     const bool shared = block.sizeClass != kLarge;
     if (!shared || end_ - next_ < block.bytes) {
       block.mapping = Mapping::Make(shared ? std::max(nextMapping_, block.bytes) : block.bytes, kind_, map_);
@@ -56406,7 +56457,7 @@ inline bool NeedsHelper(const Body& body, const Instruction& instruction) {
 }
 
 inline bool MakesCall(const Body& body, const Instruction& instruction) {
-  return instruction.op == Op::CallHost || instruction.op == Op::Call || NeedsHelper(body, instruction);
+  return Has(instruction.op, kIsCall) || NeedsHelper(body, instruction);
 }
 
 struct Survey {

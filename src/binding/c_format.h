@@ -85,7 +85,13 @@ class FormatReader {
     if (position > kMostSlots) return false;
     placeholders_.resize(std::max(placeholders_.size(), position));
     placeholder.spelling = Spelling();
-    placeholders_[position - 1] = placeholder;
+    // An argument that is used twice is passed once, so both uses must read it alike.
+    Placeholder& known = placeholders_[position - 1];
+    const bool isNew = known.kind == Placeholder::Kind::Unused;
+    const bool isAlike = known.kind == placeholder.kind && SizeOf(known.scalar) == SizeOf(placeholder.scalar) &&
+                         IsFloat(known.scalar) == IsFloat(placeholder.scalar);
+    if (!isNew && !isAlike) return false;
+    if (isNew || placeholder.bytes > known.bytes) known = placeholder;
     return true;
   }
 

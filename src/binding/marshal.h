@@ -272,8 +272,7 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     static_assert(P::kTakesSupported,
                   "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
                   "reference, string, std::function, std::vector, map, std::shared_ptr or trivially copyable struct; "
-                  "take other classes "
-                  "by reference.");
+                  "take other classes by reference.");
     static_assert(
         P::kGivesSupported,
         "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "

@@ -15,17 +15,17 @@ namespace scriptengine::detail {
 struct Cost {
   bool operator<(const Cost& other) const {
     if (conversions != other.conversions) return conversions < other.conversions;
-    return distance != other.distance ? distance < other.distance : taste < other.taste;
+    return distance != other.distance ? distance < other.distance : tieBreak < other.tieBreak;
   }
   void operator+=(const Cost& other) {
     conversions += other.conversions;
     distance += other.distance;
-    taste += other.taste;
+    tieBreak += other.tieBreak;
   }
 
   int conversions = 0;
   int distance = 0;  // How far those conversions go.
-  int taste = 0;     // It decides between ways of taking the same value, such as `T&` and `const T&`.
+  int tieBreak = 0;  // It decides between ways of taking the same value, such as `T&` and `const T&`.
 };
 
 // For an argument that goes through only in a roundabout way, or whose type is known only when the script runs.
@@ -37,6 +37,8 @@ constexpr Cost NumberCost(Scalar from, Scalar to) {
   const auto size = static_cast<int>(SizeOf(to));
   if (IsFloat(from) != IsFloat(to)) return {1, to == Scalar::F64 ? 30 : 31};
   if (to == Scalar::Bool) return {1, 32};
+  // A change of sign alone passes as fitting, since it keeps the bits. But it does not keep the value.
+  if (SizeOf(from) == SizeOf(to) && size >= 4) return {1, 10};
   return {1, AlwaysFits(to, from) ? size + !IsSigned(to) : 20 - size};
 }
 

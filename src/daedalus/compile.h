@@ -102,8 +102,9 @@ class Compiler {
         compiler.ReadAndCheck(text);
         if (!compiler.log_.Failed()) compiler.Install(losses);
       });
-      if (state.current == &unit) return {};
-      return compiler.log_.FirstError();
+      if (state.current != &unit) return compiler.log_.FirstError();
+      if (Monitor* monitor = unit.runtime.monitor) CallVirtual(&Monitor::NoteInstalled, *monitor, unit);
+      return {};
     });
   }
 

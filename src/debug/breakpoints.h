@@ -58,8 +58,8 @@ class BreakpointTable {
     Debugger::Breakpoint wanted;
     Debugger::Placement placement;
     std::string path;
-    UncountedVector<Probe*> probes =
-        {};  // One in each text that the file has had, since old code may still be running.
+    // One in each text that the file has had, since old code may still be running.
+    UncountedVector<Probe*> probes = {};
     std::uint64_t hits = 0;
   };
 

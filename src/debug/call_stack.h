@@ -126,8 +126,8 @@ class CallStack {
 
   // Gives the leaf that is running a frame like any other. It gives that leaf, or null.
   FunctionInfo* PushLeaf() {
-    if (runningLeaf == 0) return nullptr;
-    FunctionInfo& leaf = *leaves[std::exchange(runningLeaf, 0) - 1];
+    if (!runningLeaf) return nullptr;
+    FunctionInfo& leaf = *std::exchange(runningLeaf, nullptr);
     std::copy(leaf.leafSlots.begin(), leaf.leafSlots.end(), Push(leaf).slots.begin());
     return &leaf;
   }
@@ -196,9 +196,8 @@ class CallStack {
 
   UncountedVector<LiveRun> runs;
   // A leaf is a function during which nothing else runs, not even the collector. So it keeps its locals in one fixed
-  // place, and only notes here that it is running: as its index in `leaves` plus 1.
-  std::uint32_t runningLeaf = 0;
-  UncountedVector<FunctionInfo*> leaves;
+  // place, and only notes here that it is running.
+  FunctionInfo* runningLeaf = nullptr;
 
  private:
   SCRIPTENGINE_COLD void MakeRoom(const FunctionInfo& function) {

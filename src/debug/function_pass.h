@@ -40,7 +40,7 @@ class FunctionPass {
     if (options_.debug && !options_.profile && !AnyOf(old, runsOtherCode)) {
       EnterLeaf(code);
     } else if (HasFrame()) {
-      slots_ = code.CallHost(options_.profile ? Hook<EnterProfiled>() : Hook<EnterFunction>(),
+      slots_ = code.CallHost(options_.profile ? ReadingHelper<EnterProfiled>() : ReadingHelper<EnterFunction>(),
                              {Constant(&session_), Constant(&function_)});
     }
     for (RegisterId parameter = 0; parameter < body_.parameterCount; ++parameter) CopyToSlot(code, parameter);
@@ -56,11 +56,6 @@ class FunctionPass {
     Operand held;
   };
 
-  template <auto kFunction, Failing kFailing = Failing::Possible>
-  static const Callee& Hook() {
-    return ReadingHelper<kFunction, kFailing>();
-  }
-
   static bool IsProbe(const Instruction& instruction) {
     return instruction.op == Op::CallHost && instruction.callee == &Helper<ReachStatement>();
   }
@@ -75,8 +70,7 @@ class FunctionPass {
   void EnterLeaf(Builder& code) {
     function_.leafSlots.resize(function_.slotCount);
     slots_ = Constant(function_.leafSlots.data());
-    session_.stack.leaves.push_back(&function_);
-    code.Store(RunningLeaf(), Constant(static_cast<std::uint32_t>(session_.stack.leaves.size())));
+    code.Store(RunningLeaf(), Constant(&function_));
     for (RegisterId id = body_.parameterCount; id < slotOf_.size(); ++id) {
       if (slotOf_[id] != 0 && body_.IsReference(id))
         code.Store(AddressOfSlot(slotOf_[id]), Constant(kPointerScalar, 0));
@@ -163,9 +157,10 @@ class FunctionPass {
       lastProbe_ = nullptr;
     }
     if (instruction.op == Op::Return && !function_.leafSlots.empty()) {
-      code.Store(RunningLeaf(), Constant(std::uint32_t{0}));
+      code.Store(RunningLeaf(), Constant(kPointerScalar, 0));
     } else if (instruction.op == Op::Return && HasFrame()) {
-      code.CallHost(options_.profile ? Hook<LeaveProfiled, Failing::Never>() : Hook<LeaveFunction, Failing::Never>(),
+      code.CallHost(options_.profile ? ReadingHelper<LeaveProfiled, Failing::Never>()
+                                     : ReadingHelper<LeaveFunction, Failing::Never>(),
                     {Constant(&session_)});
     }
     code.Repeat(instruction);

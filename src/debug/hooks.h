@@ -32,14 +32,14 @@ inline void LeaveHost(Session& session) { session.profiler.Leave(); }
 // Daedalus calls this only if the probe is armed.
 inline void ReachStatement(Session& session, Probe& probe, Position position) {
   CallStack& stack = session.stack;
-  const std::uint32_t leafNumber = stack.runningLeaf;
+  FunctionInfo* const runningLeaf = stack.runningLeaf;
   FunctionInfo* leaf = stack.PushLeaf();
   stack.Top().SetPosition(position);
   session.AtStatement(probe);
   if (!leaf) return;
   std::copy_n(stack.Top().slots.begin(), leaf->leafSlots.size(), leaf->leafSlots.begin());
   stack.Pop();
-  stack.runningLeaf = leafNumber;
+  stack.runningLeaf = runningLeaf;
 }
 
 inline void ReachCall(Session& session, Probe& probe, Position position) {

@@ -30,7 +30,8 @@ class Watcher final : public Monitor {
       const daedalus::Node* block = symbol->HasBody() && !symbol->external ? checker.Check(*symbol) : nullptr;
       if (block) AddProbes(unit, *block);
     }
-    for (const SourceFile& file : unit.programFiles) session->probes.Accept(FileAt(unit, file.start));
+    // A file without a statement is listed too, since it replaces any older text of that name.
+    for (const SourceFile& file : unit.programFiles) FileAt(unit, file.start);
   }
 
   void MarkStatement(daedalus::Emitter& code, Position position) override {
@@ -38,6 +39,7 @@ class Watcher final : public Monitor {
     if (!probe) return;
     const Position before = code.CurrentPosition();
     code.At(position);
+    // This call is only a marker. FunctionPass replaces it, so it need not have all its arguments.
     code.CallHost(Helper<ReachStatement>(), {Constant(probe)});
     code.At(before);
   }
@@ -61,10 +63,17 @@ class Watcher final : public Monitor {
                   {Constant(session.get()), Constant(&AddProbe(script, position)), Constant(position)});
   }
 
+  void NoteInstalled(const Program& program) override {
+    const auto* info = programs_.Find(&program);
+    for (auto* file = info ? info->value.files.First() : nullptr; file; file = info->value.files.Next(file)) {
+      if (file->value) session->probes.Accept(*file->value);
+    }
+  }
+
   void FinishBody(Routine& routine, Body& body) override {
     Program& program = *routine.program;
     const bool isSequence = InfoOf(program).isSequence;
-    if (isSequence) session->probes.Accept(FileAt(program, program.sources.Files()[0].start));
+    if (isSequence) FileAt(program, program.sources.Files()[0].start);
     if (!runtime_.options.profile) return;
     hostCalls_.Run(body, isSequence ? static_cast<sequence::CompiledScript&>(program).environment
                                     : static_cast<daedalus::Unit&>(program).state.environment);

@@ -25,7 +25,7 @@ class ApiWriter {
   std::string Write() {
     OrderedMap<std::string_view, Value> globals;
     runtime_.heap.ForEach(runtime_.heap.Globals(), [&](const Value& key, const Value& value) {
-      if (key.tag == Tag::String) globals.Insert(static_cast<const String*>(key.object)->View(), value);
+      if (key.tag == Tag::String) globals.Insert(AsString(key)->View(), value);
     });
     std::string names;
     for (auto* global = globals.First(); global; global = globals.Next(global)) {
@@ -171,7 +171,7 @@ class ApiWriter {
 
   std::string Describe(const Value& value) {
     if (IsNumeric(value)) return Join("constant ", ScalarName(NaturalScalar(value)), " ", ExactNumberText(value));
-    if (value.tag == Tag::String) return Join("constant text ", Quoted(static_cast<String*>(value.object)->View()));
+    if (value.tag == Tag::String) return Join("constant text ", Quoted(AsString(value)->View()));
     if (value.tag == Tag::LightUserdata) return Join("constant ", Spell(runtime_.types.PointerAt(value.hostType)));
     if (const Variable* variable = AsVariable(value)) return Describe(*variable);
     if (RoleOf(value) == Role::EntryPoint) return Describe(*static_cast<const sequence::EntryPoint*>(value.object));

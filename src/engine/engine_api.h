@@ -1,4 +1,4 @@
-// The members of Engine, but for those that compile Daedalus or describe types.
+// The members of Engine that configure it, register names, and compile and run sequence scripts.
 #pragma once
 
 #include <string>
@@ -206,8 +206,7 @@ SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
   if (found->IsNil()) {
     NearestName nearest(name);
     heap.ForEach(heap.Globals(), [&](const Value& key, const Value& value) {
-      if (key.tag == Tag::String && value.tag == Tag::Function)
-        nearest.Consider(static_cast<String*>(key.object)->View());
+      if (key.tag == Tag::String && value.tag == Tag::Function) nearest.Consider(AsString(key)->View());
     });
     return core.Misuse(Join("there is no entry point named ", Quote(name), nearest.Suggestion()));
   }
@@ -250,14 +249,19 @@ SCRIPTENGINE_API std::vector<BacktraceFrame> Engine::Backtrace() {
 SCRIPTENGINE_API Stack& Engine::MainStack() { return GetCore().MainStack(); }
 
 SCRIPTENGINE_API std::string Engine::ApiText() {
-  const Result<detail::Runtime*> runtime = GetCore().Open();
-  return runtime ? detail::ApiWriter(**runtime).Write() : std::string();
+  detail::Core& core = GetCore();
+  return std::move(*core.reporter.ReportingNoMemory([&]() -> Result<std::string> {
+    const Result<detail::Runtime*> runtime = core.Open();
+    return runtime ? detail::ApiWriter(**runtime).Write() : std::string();
+  }));
 }
 
 SCRIPTENGINE_API std::string Engine::InterpreterReason() {
   detail::Core& core = GetCore();
-  if (core.Open()) core.OpenBackend();
-  return core.interpreterReason;
+  return std::move(*core.reporter.ReportingNoMemory([&]() -> Result<std::string> {
+    if (core.Open()) core.OpenBackend();
+    return core.interpreterReason;
+  }));
 }
 
 }  // namespace scriptengine

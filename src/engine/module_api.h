@@ -223,13 +223,13 @@ inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
   const std::string_view name = RequireCallable(unit, key);
   if (name.empty()) return sites;
   LineComments comments(unit);
-  ForEachCallOf(unit, name, [&](const Symbol& caller, const Node& call) {
+  ForEachCallOf(unit, name, [&](const Symbol& caller, const Node& call, const Node* text) {
     CallSite& site = sites.emplace_back();
     site.file = unit.sources.FileAt(call.position).name;
     site.line = unit.sources.LineAt(call.position);
     site.caller = caller.Name();
     for (const Node& argument : ArgumentsOf(call)) site.arguments.push_back(ArgumentOf(unit, argument));
-    site.comment = comments.OfCall(call.position);
+    site.comment = comments.OfCall(call, text);
   });
   return sites;
 }
@@ -238,11 +238,13 @@ inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
 
 SCRIPTENGINE_API Result<Module> Engine::CompileDaedalus(std::string_view source, std::string_view name,
                                                         const ModuleOptions& options) {
-  return detail::daedalus::CompileModule(GetCore(), name, source, options);
+  detail::Core& core = GetCore();
+  return core.reporter.ReportingNoMemory([&] { return detail::daedalus::CompileModule(core, name, source, options); });
 }
 
 SCRIPTENGINE_API Result<Module> Engine::CompileDaedalusFile(const std::string& path, const ModuleOptions& options) {
-  return detail::daedalus::CompileModule(GetCore(), path, std::nullopt, options);
+  detail::Core& core = GetCore();
+  return core.reporter.ReportingNoMemory([&] { return detail::daedalus::CompileModule(core, path, {}, options); });
 }
 
 SCRIPTENGINE_API Result<detail::Handle> Module::FindFunction(SymbolKey key, const detail::Signature& signature,
@@ -346,8 +348,12 @@ SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
 SCRIPTENGINE_API std::optional<SymbolInfo> Module::FindSymbol(SymbolKey symbol) const {
   using namespace detail::daedalus;
   const auto* state = handle_.As<State>();
-  const Symbol* found = state ? Find(Unit::Current(*state), symbol) : nullptr;
-  return found ? std::optional(InfoOf(Unit::Current(*state), *found)) : std::nullopt;
+  std::optional<SymbolInfo> info;
+  const auto describe = [&] {
+    if (const Symbol* found = Find(Unit::Current(*state), symbol)) info = InfoOf(Unit::Current(*state), *found);
+  };
+  if (state && !detail::WithinSystemMemory(describe)) detail::ReportExhausted(state->runtime.heap);
+  return info;
 }
 
 SCRIPTENGINE_API Result<std::vector<CallSite>> Module::CallsOf(SymbolKey function) const {
@@ -358,10 +364,13 @@ SCRIPTENGINE_API Result<std::vector<CallSite>> Module::CallsOf(SymbolKey functio
 
 SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
   std::vector<std::string> names;
-  if (const auto* state = handle_.As<detail::daedalus::State>()) {
+  const auto* state = handle_.As<detail::daedalus::State>();
+  const auto list = [&] {
     for (const detail::SourceFile& file : state->current->sources.Files()) names.emplace_back(file.name);
-  }
-  return names;
+  };
+  if (!state || detail::WithinSystemMemory(list)) return names;
+  detail::ReportExhausted(state->runtime.heap);
+  return {};
 }
 
 SCRIPTENGINE_API Result<> Module::TranslateAll() {

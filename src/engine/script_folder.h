@@ -34,7 +34,7 @@ class ScriptFolder final : public Native {
   // Null if there is no memory.
   static ScriptFolder* Of(Runtime& runtime, std::string_view key) {
     for (Object* anchor : runtime.anchors) {
-      if (!anchor || RoleOf(Value::Of(Tag::Userdata, anchor)) != Role::Folder) continue;
+      if (RoleOf(Value::Of(Tag::Userdata, anchor)) != Role::Folder) continue;
       auto* known = static_cast<ScriptFolder*>(anchor);
       if (std::string_view(known->key_.data(), known->key_.size()) == key) return known;
     }

@@ -317,7 +317,7 @@ class Translator {
     if (branch.type == Scalar::I64 && branch.polls) {
       return WideBranch(Opcode::LoopIfLong, branch.label, operands, Outcomes(branch.condition));
     }
-    // Only those branches poll by themselves. Any other goes to a Loop, which the way on jumps over.
+    // Only the branches on ints and longs above poll by themselves. Any other goes to a Loop.
     LabelId taken = branch.polls ? NewLabel() : branch.label;
     std::uint32_t outcomes = Outcomes(branch.condition);
     // The IR has no opposite for an ordering of floats, and branches over a jump instead. Outcomes can say it.

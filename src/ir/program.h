@@ -78,7 +78,7 @@ class Program : public Native {
         retained_(owner.heap.GetMemory()) {}
 
   // Fills the empty body. It may be asked more than once, and may allocate from the heap but run no script or
-  // finaliser. False leaves a failure pending. The executor watches for a MemoryWatch itself.
+  // finaliser. False leaves a failure pending. BuildBody notices if memory was refused.
   virtual bool Build(Routine& routine, Body& body) = 0;
 
   // The function or label that a backtrace shows for this place.

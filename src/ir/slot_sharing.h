@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "ir/liveness.h"
+#include "support/ranges.h"
 
 namespace scriptengine::detail {
 
@@ -21,10 +22,7 @@ inline Vector<TimedId> RegistersByStart(const Liveness& liveness, RegisterId fir
   for (RegisterId id = first; id < Count(liveness.spans); ++id) {
     if (liveness.spans[id].reads > 0) order.push_back(AtTime(liveness.spans[id].start, id));
   }
-  if (!std::is_sorted(order.begin(), order.end())) {
-    std::make_heap(order.begin(), order.end());
-    std::sort_heap(order.begin(), order.end());
-  }
+  if (!std::is_sorted(order.begin(), order.end())) Sort(order.begin(), order.end());
   return order;
 }
 

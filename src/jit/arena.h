@@ -32,7 +32,7 @@ class Arena {
     }
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
-    if (!memory_.Fits(bytes) || (block.address == 0 && !Location(block))) return kNoBlock;
+    if (!memory_.Fits(bytes) || (block.address == 0 && !Place(block))) return kNoBlock;
     memory_.Charge(bytes);
     if (isWrittenAlone && bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
@@ -76,7 +76,7 @@ class Arena {
     return 4 * doublings + static_cast<std::uint32_t>(bytes / (kLine << doublings)) - 1;
   }
 
-  bool Location(Block& block) {
+  bool Place(Block& block) {
     const bool shared = block.sizeClass != kLarge;
     if (!shared || end_ - next_ < block.bytes) {
       block.mapping = Mapping::Make(shared ? std::max(nextMapping_, block.bytes) : block.bytes, kind_, map_);

@@ -37,7 +37,7 @@ struct CaughtCall {
   Position site;
   const CaughtCall* outer;
 };
-constexpr std::uint32_t kCallerSlots = 3;  // The first three of those.
+constexpr std::uint32_t kCallerSlots = 3;  // The frame, routine and site of a CaughtCall.
 
 struct CaughtCalls {
   Runtime& runtime;

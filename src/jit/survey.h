@@ -23,7 +23,7 @@ inline bool NeedsHelper(const Body& body, const Instruction& instruction) {
 }
 
 inline bool MakesCall(const Body& body, const Instruction& instruction) {
-  return instruction.op == Op::CallHost || instruction.op == Op::Call || NeedsHelper(body, instruction);
+  return Has(instruction.op, kIsCall) || NeedsHelper(body, instruction);
 }
 
 struct Survey {

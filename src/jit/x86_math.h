@@ -23,7 +23,7 @@ class X86Math {
     }();
     return hasSse41;
 #else
-    return asmjit::CpuInfo::host().hasFeature(asmjit::CpuFeatures::X86::kSSE4_1);
+    return asmjit::CpuInfo::host().features().has(asmjit::CpuFeatures::X86::kSSE4_1);
 #endif
   }
 

@@ -68,7 +68,7 @@ SCRIPTENGINE_NOINLINE inline Optional<HostLocation> HostLocationOf(Runtime& runt
     return HostLocation{variable->bytes, variable->Current(), variable->size, variable->readOnly};
   }
   if (value.tag == Tag::String) {
-    const std::string_view text = static_cast<const String*>(value.object)->View();
+    const std::string_view text = AsString(value)->View();
     return HostLocation{const_cast<char*>(text.data()), {Shape::Text, TypeOf<char>()}, text.size() + 1, true};
   }
   if (value.tag != Tag::LightUserdata && value.tag != Tag::Userdata) return {};
@@ -136,7 +136,7 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
 inline bool TextFromValue(Runtime& runtime, const Value& value, Rules rules, Slot* slots) {
   std::string_view text;
   if (value.tag == Tag::String) {
-    text = static_cast<const String*>(value.object)->View();
+    text = AsString(value)->View();
   } else if (const Variable* variable = AsVariable(value)) {
     const Layout layout = variable->Current();
     if (!layout.HoldsString() && layout.shape != Shape::Text && layout.shape != Shape::Raw) return false;
@@ -184,7 +184,9 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
 // How many arguments a function of that many parameters has been given. __unm and __len get their one operand twice.
 inline std::size_t ArgumentCount(Stack& stack, std::size_t parameters) {
   const auto count = static_cast<std::size_t>(stack.GetTop());
-  return count == 2 && parameters == 1 && StackAccess::At(stack, 1).IsObject() && stack.RawEqual(1, 2) ? 1 : count;
+  // Two equal strings are one object too, but they are two arguments.
+  const bool isOneOperand = count == 2 && StackAccess::At(stack, 1).tag > Tag::String && stack.RawEqual(1, 2);
+  return parameters == 1 && isOneOperand ? 1 : count;
 }
 
 // The slot of an argument in a C function's `...`, and its type; Void if the value cannot go there.

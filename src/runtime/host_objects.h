@@ -67,7 +67,7 @@ class HostObjects final : public Native {
 
   explicit HostObjects(Heap& heap) : collector_(heap.collector), buckets_(heap.GetMemory()) {}
 
-  // Gives back the buckets that many removed records have left empty.
+  // Gives back the buckets once the last record has been removed.
   void Trace(Heap&) override {
     if (count_ > 0) return;
     buckets_ = Vector<HostEntry*>(buckets_.get_allocator());

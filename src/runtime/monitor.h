@@ -35,6 +35,8 @@ class Monitor {
   virtual void MarkLabel(Builder& code, Program& script, std::string_view name, Position position) = 0;
   virtual void MarkCall(Builder& code, Program& script, Position position) = 0;
 
+  // The program, of either language, has become its script's or module's code. This takes no memory.
+  virtual void NoteInstalled(const Program& program) = 0;
   // A back end is about to translate the body, which is of either language.
   virtual void FinishBody(Routine& routine, Body& body) = 0;
   // In place of Executor::Run.

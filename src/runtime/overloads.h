@@ -47,7 +47,7 @@ class Overloads final : public Native {
 
  private:
   Optional<Cost> CostOf(Stack& stack, const Signature& signature) const {
-    const auto count = static_cast<std::size_t>(stack.GetTop());
+    const std::size_t count = ArgumentCount(stack, signature.variadic ? kMostSlots : signature.count);
     if (count < signature.count || (count > signature.count && !signature.variadic)) return {};
     Cost cost = signature.variadic ? kLastResort : Cost();
     for (std::size_t index = 0; index < signature.count; ++index) {

@@ -68,11 +68,7 @@ class Pointees {
   }
 
   void ForgetUnreached() {
-    for (auto* next = byEnd_.First(); next;) {
-      auto* entry = next;
-      next = byEnd_.Next(entry);
-      if (!heap_.IsReached(entry->value.owner)) byEnd_.Erase(entry);
-    }
+    byEnd_.EraseIf([&](const auto& entry) { return !heap_.IsReached(entry.value.owner); });
   }
 
  private:

@@ -18,10 +18,10 @@ struct Use {
   const Node& call;
   std::uint32_t argument;
   const Signature* signature = nullptr;
-  bool isPushed = false;  // The callee reads it only after other statements have run.
+  bool isReadLater = false;  // The callee reads it only after other statements have run.
 
   // Whether what the argument names may have changed by the time that it is read.
-  bool MayChange(const Term& term) const { return isPushed || term.node->precedesCall; }
+  bool MayChange(const Term& term) const { return isReadLater || term.node->precedesCall; }
 };
 
 class Arguments {
@@ -101,7 +101,7 @@ class Arguments {
     if (term.kind != Term::Kind::Stored) return IsReferenceToValue(term) ? Dereference(term) : term;
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
     return Term::Result(*term.node, *term.layout.type,
-                        code_.Load(term.layout.type->scalar, Emitter::HostLocationOf(term)));
+                        code_.Load(term.layout.type->scalar, Emitter::AddressToLoad(term)));
   }
 
   // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
@@ -473,7 +473,7 @@ class Arguments {
       const bool isSafe = term.layout.type->kind == TypeKind::String && !use.MayChange(term);
       return AsCText(isSafe ? TextOf(term) : Snapshot(term, TextOf(term)), use);
     }
-    if (term.layout.shape == Shape::Text && use.isPushed && term.node->length > 0 && to.IsCharPointer() && !writes) {
+    if (term.layout.shape == Shape::Text && use.isReadLater && term.node->length > 0 && to.IsCharPointer() && !writes) {
       return Snapshot(term, TextOf(term)).characters;
     }
     if (term.layout.shape == Shape::Text && !variable.owned && to.IsCharPointer() && !writes) {

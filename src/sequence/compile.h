@@ -55,7 +55,13 @@ class Compilation {
 
   void Commit() {
     if (script_.code) Inheritance(*script_.code, code_).Apply();
+    Install();
+  }
+
+  // The same for a script that has had no code.
+  void Install() {
     script_.code = &code_;
+    if (Monitor* monitor = code_.runtime.monitor) CallVirtual(&Monitor::NoteInstalled, *monitor, code_);
   }
 
   CompiledScript& Code() const { return code_; }
@@ -111,7 +117,7 @@ Result<> Compile(Script& script, const Request& request) {
       compilation.GiveSharedTypes();
       losses.Warn(log);
     } else if (!log.Failed()) {
-      script.code = code;
+      compilation.Install();
       compilation.GiveSharedTypes();
     }
   });

@@ -85,9 +85,8 @@ class Compiler {
 
   SCRIPTENGINE_COLD void PromiseScript(const Node& call) {
     if (call.ChildCount() != 2) return;
-    const Node& buffer = *call.FirstChild()->Next();
-    if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
-    if (String* name = unit_.Retained(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1]))))
+    const Node* text = call.FirstChild()->Next()->InitialText();
+    if (String* name = text ? unit_.Retained(unit_.runtime.heap.Intern(unit_.syntax.Spelling(*text))) : nullptr)
       names_.Promise(*name);
   }
 
@@ -258,8 +257,14 @@ class Compiler {
     return Term();
   }
 
+  SCRIPTENGINE_COLD Term RefuseToDefer(const Node& call, const char* reason) {
+    return Skip(call, Join("only a host function that does not wait can be deferred, and ",
+                           Quote(unit_.syntax.Spelling(call)), reason));
+  }
+
   Term CallTyped(const Node& call, const TypedFunction& function, As role) {
     const Signature& signature = *function.signature;
+    if (&call == deferred_ && signature.result->kind == TypeKind::Pause) return RefuseToDefer(call, " waits");
     if (signature.result->container) return RefuseContainer(call);
     if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
       return WrongCount(call, signature.count, signature.variadic,
@@ -339,19 +344,16 @@ class Compiler {
     const Optional<FormatFamily> family = FormatFamilyOf(function);
     if (!family) return UncountedVector<Placeholder>();
     const Value constant = format->kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(*format)).value : Value();
-    const bool isLiteral =
-        format->kind == NodeKind::Buffer && format->length == 0 && format->Next()[-1].kind == NodeKind::Text;
-    if (!isLiteral && constant.tag != Tag::String) return UncountedVector<Placeholder>();
-    auto wanted =
-        FormatReader(*family, isLiteral ? unit_.syntax.Spelling(format->Next()[-1]) : AsString(constant)->View())
-            .Read();
+    const Node* literal = format->length == 0 ? format->InitialText() : nullptr;
+    if (!literal && constant.tag != Tag::String) return UncountedVector<Placeholder>();
+    auto wanted = FormatReader(*family, literal ? unit_.syntax.Spelling(*literal) : AsString(constant)->View()).Read();
     const std::size_t given = call.ChildCount() - function.signature->count;
     if (wanted->size() <= given) return wanted;
     return Fail(ErrorKind::Compile,
                 Join("the format needs ", Plural(wanted->size(), "argument"), " after it, but got ", given));
   }
 
-  // Calls FinishVariadic, through the function's own pointer to it.
+  // Calls FinishVariadic through Runtime::variadicCompiler. See variadic_calls.h.
   Term HandOverVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed, std::size_t first,
                         bool sound, As role);
 

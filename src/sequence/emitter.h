@@ -71,7 +71,7 @@ class Emitter : public Builder, public ValueCode {
   // Variables.
 
   // For a load.
-  static Address HostLocationOf(const Term& stored) {
+  static Address AddressToLoad(const Term& stored) {
     return stored.operand ? Address{stored.operand, stored.offset} : Address{Constant(stored.GetVariable().bytes)};
   }
 

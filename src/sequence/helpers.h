@@ -1,4 +1,4 @@
-// What compiled scripts call for work that is too rare or too long to be inline. Each leaves a failure pending.
+// What compiled scripts call for work that is too rare or too long to be inline. A failure is left pending.
 #pragma once
 
 #include <algorithm>

@@ -17,7 +17,7 @@
 namespace scriptengine::detail::sequence {
 
 struct Literal {
-  enum class Form : std::uint8_t { NotANumber, Plain, OldBinary, OutOfRange };
+  enum class Form : std::uint8_t { NotANumber, Plain, SuffixedBinary, OutOfRange };
 
   Form form = Form::NotANumber;
   Value value = {};  // Its hostType is U64 if nothing else can hold it, F32 after an `f`, and otherwise 0.
@@ -53,7 +53,7 @@ SCRIPTENGINE_COLD inline Literal ReadAnyLiteral(std::string_view text, bool asFl
   if (mark == 'B') return ReadInteger(text.substr(2), 2, negative, Literal::Form::Plain);
   if (mark == 'X') {
     const bool binary = text.size() > 3 && text.back() == 'b' && text.find_first_not_of("01", 2) == text.size() - 1;
-    return binary ? ReadInteger(text.substr(2, text.size() - 3), 2, negative, Literal::Form::OldBinary)
+    return binary ? ReadInteger(text.substr(2, text.size() - 3), 2, negative, Literal::Form::SuffixedBinary)
                   : ReadInteger(text.substr(2), 16, negative, Literal::Form::Plain);
   }
   if (AsciiUpper(text.back()) == 'F' && text.find_first_of(".eE") != text.npos) {

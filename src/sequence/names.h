@@ -347,7 +347,7 @@ class Names {
     for (std::size_t id = 0; id < static_cast<std::size_t>(BuiltinId::Declare); ++id)
       nearest.Consider(kBuiltinForms[id].name);
     unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+      if (key.tag == Tag::String) nearest.Consider(AsString(key)->View());
     });
     const std::string suggestion = nearest.Suggestion();
     return suggestion.empty() ? "; declare it, or have the host register it before the script compiles" : suggestion;

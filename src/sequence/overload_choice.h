@@ -53,7 +53,7 @@ class OverloadChoice {
     if (node.kind == NodeKind::Number) return OfConstant(node.Number(), {});
     if (node.kind == NodeKind::Buffer) {
       if (node.PlainList()) return {Kind::List};
-      return {node.Next()[-1].kind == NodeKind::Text ? Kind::Text : Kind::Unknown};
+      return {node.InitialText() ? Kind::Text : Kind::Unknown};
     }
     const std::string_view name = unit_.syntax.Spelling(node);
     const Meaning meaning = names_.Find(name);

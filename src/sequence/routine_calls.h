@@ -211,17 +211,9 @@ SCRIPTENGINE_COLD inline Term Compiler::Defer(const Node& call) {
   if (later.kind != NodeKind::Call) return Skip(call, "Defer needs a call, as in Defer(Close(File))");
   if (deferred_ || unit_.GivesUpAt(later)) return Skip(call, "Defer is a statement, and cannot be inside another");
   const Meaning meaning = names_.Find(unit_.syntax.Spelling(later));
-  const TypedFunction* function = meaning.kind == Meaning::Kind::Value ? AsTypedFunction(meaning.value) : nullptr;
   const bool isScript = meaning.kind == Meaning::Kind::Label || meaning.kind == Meaning::Kind::Script;
   const bool isBuiltIn = meaning.kind == Meaning::Kind::Builtin && meaning.builtin != BuiltinId::Print;
-  const bool waits = function && function->signature->result->kind == TypeKind::Pause;
-  if (isScript || isBuiltIn || waits) {
-    return Skip(later, Join("only a host function that does not wait can be deferred, and ",
-                            Quote(unit_.syntax.Spelling(later)),
-                            isScript    ? " is script code"
-                            : isBuiltIn ? " is built in"
-                                        : " waits"));
-  }
+  if (isScript || isBuiltIn) return RefuseToDefer(later, isScript ? " is script code" : " is built in");
   routine_.defers = true;
   deferred_ = &later;
   const Term result = Call(later, As::Statement);

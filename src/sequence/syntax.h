@@ -43,6 +43,13 @@ struct Node {
     return kind == NodeKind::Buffer && length == 0 && FirstChild()->kind == NodeKind::List ? FirstChild() : nullptr;
   }
 
+  // The Text that fills a buffer; else null.
+  const Node* InitialText() const {
+    if (kind != NodeKind::Buffer || size == 1) return nullptr;
+    const Node* part = FirstChild()->kind == NodeKind::Allocator ? FirstChild()->Next() : FirstChild();
+    return part != Next() && part->kind == NodeKind::Text ? part : nullptr;
+  }
+
   Value Number() const {
     Value value;
     value.bits = bits;

@@ -14,18 +14,6 @@ namespace scriptengine::detail {
 
 enum class LetterCase { Exact, Ignored };
 
-// As `==`. Names are short, and for them a call of memcmp takes longer than comparing them here.
-SCRIPTENGINE_ALWAYS_INLINE bool SameName(std::string_view left, std::string_view right) {
-  using Word = std::uint32_t;
-  if (left.size() != right.size()) return false;
-  if (left.size() < sizeof(Word)) return left == right;
-  const std::size_t last = left.size() - sizeof(Word);
-  for (std::size_t at = 0; at < last; at += sizeof(Word)) {
-    if (PieceAt<Word>(&left[at]) != PieceAt<Word>(&right[at])) return false;
-  }
-  return PieceAt<Word>(&left[last]) == PieceAt<Word>(&right[last]);
-}
-
 template <class T, LetterCase kCase = LetterCase::Exact>
 class NameMap {
  public:
@@ -76,7 +64,7 @@ class NameMap {
     constexpr std::uint64_t kMask = kCase == LetterCase::Ignored ? 0xDFDFDFDFDFDFDFDF : ~std::uint64_t{0};
     std::uint64_t hash = 0;
     for (; name.size() >= sizeof hash; name.remove_prefix(sizeof hash)) {
-      hash = (hash ^ (PieceAt<std::uint64_t>(name.data()) & kMask)) * 0xD6E8FEB86659FD93;
+      hash = (hash ^ (LoadUnaligned<std::uint64_t>(name.data()) & kMask)) * 0xD6E8FEB86659FD93;
       hash ^= hash >> 32;
     }
     for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
@@ -90,7 +78,7 @@ class NameMap {
       if (!entry.name) return entry;
       if (entry.hash != hash) continue;
       const std::string_view stored(entry.name, entry.length);
-      if (SameName(stored, name) || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
+      if (SameText(stored, name) || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
     }
   }
 

@@ -1,4 +1,4 @@
-// Builds the text of messages. Nothing here reads the locale or treats its arguments as a format.
+// Builds the text of messages, and tests and compares characters. Nothing here reads the locale or takes a format.
 #pragma once
 
 #include <charconv>
@@ -73,7 +73,7 @@ constexpr std::uint64_t PackKinds(std::initializer_list<PieceKind> kinds) {
 }
 
 template <class T>
-T PieceAt(const void* piece) {
+T LoadUnaligned(const void* piece) {
   T value;
   std::memcpy(&value, piece, sizeof value);
   return value;
@@ -91,20 +91,20 @@ SCRIPTENGINE_COLD inline std::string JoinPieces(std::uint64_t kinds, std::initia
     switch (static_cast<PieceKind>(kinds & ((1U << kPieceKindBits) - 1))) {
       case PieceKind::End: break;
       case PieceKind::Characters: part = static_cast<const char*>(piece); break;
-      case PieceKind::CText: part = PieceAt<const char*>(piece); break;
+      case PieceKind::CText: part = LoadUnaligned<const char*>(piece); break;
       case PieceKind::View: part = *static_cast<const std::string_view*>(piece); break;
       case PieceKind::String: part = *static_cast<const std::string*>(piece); break;
       case PieceKind::Character: part = {static_cast<const char*>(piece), 1}; break;
-      case PieceKind::Float: part = write(PieceAt<float>(piece)); break;
-      case PieceKind::Double: part = write(PieceAt<double>(piece)); break;
-      case PieceKind::I8: part = write(std::int64_t{PieceAt<std::int8_t>(piece)}); break;
-      case PieceKind::I16: part = write(std::int64_t{PieceAt<std::int16_t>(piece)}); break;
-      case PieceKind::I32: part = write(std::int64_t{PieceAt<std::int32_t>(piece)}); break;
-      case PieceKind::I64: part = write(PieceAt<std::int64_t>(piece)); break;
-      case PieceKind::U8: part = write(std::uint64_t{PieceAt<std::uint8_t>(piece)}); break;
-      case PieceKind::U16: part = write(std::uint64_t{PieceAt<std::uint16_t>(piece)}); break;
-      case PieceKind::U32: part = write(std::uint64_t{PieceAt<std::uint32_t>(piece)}); break;
-      case PieceKind::U64: part = write(PieceAt<std::uint64_t>(piece)); break;
+      case PieceKind::Float: part = write(LoadUnaligned<float>(piece)); break;
+      case PieceKind::Double: part = write(LoadUnaligned<double>(piece)); break;
+      case PieceKind::I8: part = write(std::int64_t{LoadUnaligned<std::int8_t>(piece)}); break;
+      case PieceKind::I16: part = write(std::int64_t{LoadUnaligned<std::int16_t>(piece)}); break;
+      case PieceKind::I32: part = write(std::int64_t{LoadUnaligned<std::int32_t>(piece)}); break;
+      case PieceKind::I64: part = write(LoadUnaligned<std::int64_t>(piece)); break;
+      case PieceKind::U8: part = write(std::uint64_t{LoadUnaligned<std::uint8_t>(piece)}); break;
+      case PieceKind::U16: part = write(std::uint64_t{LoadUnaligned<std::uint16_t>(piece)}); break;
+      case PieceKind::U32: part = write(std::uint64_t{LoadUnaligned<std::uint32_t>(piece)}); break;
+      case PieceKind::U64: part = write(LoadUnaligned<std::uint64_t>(piece)); break;
     }
     text += part;
     kinds >>= kPieceKindBits;
@@ -172,6 +172,27 @@ inline std::string_view Trimmed(std::string_view text) {
   while (!text.empty() && static_cast<unsigned char>(text.front()) <= ' ') text.remove_prefix(1);
   while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ') text.remove_suffix(1);
   return text;
+}
+
+// Up to 8 bytes as one word. Texts of one length have the same word only if they are equal.
+SCRIPTENGINE_ALWAYS_INLINE std::uint64_t PackBytes(const char* bytes, std::size_t count) {
+  if (count >= 4) {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+    std::memcpy(&first, bytes, 4);
+    std::memcpy(&last, bytes + (count - 4), 4);
+    return std::uint64_t{last} << 32 | first;
+  }
+  if (count == 0) return 0;
+  const auto at = [bytes](std::size_t index) { return std::uint64_t{static_cast<unsigned char>(bytes[index])}; };
+  return at(0) | at(count / 2) << 8 | at(count - 1) << 16;
+}
+
+// As `==`. For a short text, a call of memcmp would take longer than the comparison.
+SCRIPTENGINE_ALWAYS_INLINE bool SameText(std::string_view left, std::string_view right) {
+  if (left.size() != right.size()) return false;
+  if (right.size() > 8) return std::memcmp(left.data(), right.data(), right.size()) == 0;
+  return PackBytes(left.data(), right.size()) == PackBytes(right.data(), right.size());
 }
 
 inline bool StartsWith(std::string_view text, std::string_view prefix) {

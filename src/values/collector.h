@@ -126,6 +126,7 @@ class Collector final : private Memory::Reclaimer {
   Shade DeadWhite() const { return white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA; }
   bool HasGray() const { return gray_ || slice_.next != slice_.end; }
   void ScanNext();
+  void ScanRecord(Record* record);
   void ScanFields(Record* record, std::size_t firstRun);
   void Reach(Object* object);
   void Revisit(Traced* object);

@@ -106,6 +106,7 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread
 
 SCRIPTENGINE_API void Collector::Scan(Traced* object) {
   object->shade = Shade::Black;
+  if (object->objectKind == ObjectKind::Record) return ScanRecord(static_cast<Record*>(object));
   reachedBytes_ += Heap::BytesOf(object);
   switch (object->objectKind) {
     case ObjectKind::Table: return ScanTable(static_cast<Table*>(object));
@@ -124,22 +125,27 @@ SCRIPTENGINE_API void Collector::Scan(Traced* object) {
       CallVirtual(&Native::Trace, *native, heap_);
       return Revisit(object);
     }
-    case ObjectKind::Record: {
-      auto* record = static_cast<Record*>(object);
-      if (!record->layout) return;
-      record->layout->mayHaveInstances = true;
-      Mark(record->layout);
-      if (record->recordFlags & kHasMovedFields) Mark(reinterpret_cast<Record*>(record->fields - kPlainFieldsOffset));
-      if (record->IsHosted()) Mark(static_cast<HostedRecord*>(record)->older);
-      return ScanFields(record, 0);
-    }
     case ObjectKind::Array: {
       Object** references = static_cast<Array*>(object)->References();
       slice_ = {references, references + object->objectWord, nullptr, 0};
       break;
     }
+    case ObjectKind::Record:
     case ObjectKind::String: break;
   }
+}
+
+// Most objects of a game are records, so they take the shortest way.
+SCRIPTENGINE_API void Collector::ScanRecord(Record* record) {
+  RecordLayout* const layout = record->layout;
+  reachedBytes_ += sizeof(Record) + (layout ? layout->size : 0);
+  if (!layout) return;
+  layout->mayHaveInstances = true;
+  if (SCRIPTENGINE_UNLIKELY(!IsReached(layout))) Mark(layout);
+  if (SCRIPTENGINE_UNLIKELY(record->recordFlags & kHasMovedFields))
+    Mark(reinterpret_cast<Record*>(record->fields - kPlainFieldsOffset));
+  if (SCRIPTENGINE_UNLIKELY(record->IsHosted())) Mark(static_cast<HostedRecord*>(record)->older);
+  ScanFields(record, 0);
 }
 
 // It stops at a long run, which ScanNext then takes in slices.

@@ -58,7 +58,7 @@ class StackOperation {
     return value;
   }
 
-  // Optional, for an operation that changes nothing and so can settle at once.
+  // As Find, for an operation that changes nothing and so can settle at once.
   Optional<Value> Read(int index) const {
     const Optional<Value> value = Find(index);
     if (!value) StackAccess::ThreadOf(stack_).heap->calls.Settle();

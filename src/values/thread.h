@@ -16,7 +16,6 @@ struct Table;
 struct Thread : Traced, Stack {
   explicit Thread(Heap& owner) : Traced(ObjectKind::Thread) { heap = &owner; }
 
-  Stack& GetStack() { return *this; }
   std::size_t Capacity() const { return static_cast<std::size_t>(limit - base); }
   using ThreadSlots::base;
   using ThreadSlots::frame;

@@ -100,6 +100,19 @@ TEST_ON_BOTH("profile and coverage: a sequence script") {
   CHECK(plain.CoverageText().Error().message == Has("Options::coverage"));
 }
 
+TEST_ON_BOTH("coverage: a reload that is refused leaves the counts of the running code") {
+  test::Host host(backend, Reporting());
+  Script script = *host.Compile("Total {0}\nSet_p(Total, 5)\n");
+  Module module = *host.CompileDaedalus("edition 2; var n = 0;\nfunc void Bump() {\nn++; }");
+  CHECK(script.Run());
+  CHECK((*module.GetFunction<void()>("Bump"))());
+  const std::string before = *host.CoverageText();
+  CHECK(before == Has("DA:3,1"));
+  CHECK(!script.Reload("Print(1)\n"));
+  CHECK(!module.Reload("edition 2; func void Bump() { Print(1); }"));
+  CHECK(*host.CoverageText() == before);
+}
+
 #ifdef __linux__
 TEST_ON_BOTH("perf map: machine code is named only if the host asks") {
   const std::string path = "/tmp/perf-" + std::to_string(getpid()) + ".map";

@@ -106,6 +106,9 @@ TEST_ON_BOTH("only a call of the host that does not wait can be deferred") {
   CHECK(host.Output("Defer(L()) <L>") == Has("'L' is script code"));
   CHECK(host.Output("Defer(Return())") == Has("'Return' is built in"));
   CHECK(host.Output("Defer(Wait())") == Has("'Wait' waits"));
+  host.RegisterOverload("Rest", [](int) { return Pause(); });
+  host.RegisterOverload("Rest", [](const std::string&) { return Pause(); });
+  CHECK(host.Output("Defer(Rest(1))") == Has("'Rest' waits"));
   CHECK(host.Output("Print(Defer(Print(1)))") == Has("gives no value"));
   CHECK(host.Output("Defer(Bump())") == Has("takes 1 argument"));
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "support/multi_map.h"
-#include "support/name_map.h"
+#include "support/text.h"
 
 using namespace scriptengine::detail;
 
@@ -47,11 +47,11 @@ TEST_CASE("a MultiMap keeps the values of a key in their order") {
   CHECK(memory.Used() == 0);
 }
 
-TEST_CASE("SameName sees a difference in any byte of a name of any length") {
+TEST_CASE("SameText sees a difference in any byte of a name of any length") {
   for (std::size_t length = 1; length < 20; ++length) {
     const std::string name(length, 'a');
-    CHECK(SameName(name, std::string(length, 'a')));
-    CHECK(!SameName(name, name + 'a'));
-    for (std::size_t at = 0; at < length; ++at) CHECK(!SameName(name, std::string(name).replace(at, 1, "b")));
+    CHECK(SameText(name, std::string(length, 'a')));
+    CHECK(!SameText(name, name + 'a'));
+    for (std::size_t at = 0; at < length; ++at) CHECK(!SameText(name, std::string(name).replace(at, 1, "b")));
   }
 }

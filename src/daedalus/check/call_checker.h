@@ -71,8 +71,7 @@ class CallChecker {
     const Symbol& function = *call.symbol;
     const bool isDeclared = function.number != 0;
     if (!isDeclared && !signature) return true;
-    std::uint32_t count = 0;
-    for (const Node* argument = call.last->first; argument; argument = argument->next) ++count;
+    const std::uint32_t count = CountChildren(*call.last);
     const std::uint32_t wanted = isDeclared ? function.parameterCount : signature->count;
     const bool takesMore = !isDeclared && signature->variadic;
     if (count == wanted || (takesMore && count > wanted && count <= kMostSlots)) return true;

@@ -16,17 +16,12 @@ class LineComments {
  public:
   explicit LineComments(const Unit& unit) : sources_(unit.sources), symbols_(unit.symbols) {}
 
-  // Of the line on which the call starts or, if that has none, of the line on which it ends.
-  std::string_view OfCall(Position name) {
-    const std::string_view first = OfLineFrom(name);
-    if (!first.empty()) return first;
-    Lexer lexer = LexerAt(name);
-    lexer.Advance();
-    for (int depth = 1; depth > 0;) {
-      lexer.Advance();
-      depth += (lexer.Kind() == Token::OpenParen) - (lexer.Kind() == Token::CloseParen);
-    }
-    return OfLineFrom(lexer.Where());
+  // Of the line on which the call starts or, if that has none, of the line on which it ends. `text` is the outermost
+  // `$"..."` around the call, or null. That lies on one line, and the lexer cannot start inside it.
+  std::string_view OfCall(const Node& call, const Node* text) {
+    if (text) return OfLineFrom(text->position);
+    const std::string_view first = OfLineFrom(call.position);
+    return first.empty() ? OfLineFrom(call.last->end - 1) : first;
   }
 
  private:
@@ -77,13 +72,14 @@ inline Optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
 }
 
 template <class Visit>
-void ForEachCallIn(const Node& node, const Visit& visit) {
-  if (IsCall(node) && node.symbol) visit(node);
-  for (const Node& inner : Children(node)) ForEachCallIn(inner, visit);
+void ForEachCallIn(const Node& node, const Node* text, const Visit& visit) {
+  if (IsCall(node) && node.symbol) visit(node, text);
+  if (!text && node.form == Form::Interpolation) text = &node;
+  for (const Node& inner : Children(node)) ForEachCallIn(inner, text, visit);
 }
 
-// Gives `visit` each checked call of a function with that name, and the body that holds it, in the order of the
-// source. It stops, with a failure pending, if there is too little memory or native stack.
+// Gives `visit` each checked call of a function with that name, in the order of the source, with the body and any
+// `$"..."` that hold it. It stops, with a failure pending, if there is too little memory or native stack.
 template <class Visit>
 void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
   const DefaultFloatModes floatModes;  // Numbers are read and folded as they are in a compile.
@@ -92,10 +88,11 @@ void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
   for (Symbol* owner : unit.symbols.bodies) {
     const Node* block = checker.Check(*owner);
     if (!block) return unit.runtime.Fail(context.resources.Refusal());
-    ForEachCallIn(*block, [&](const Node& call) {
+    ForEachCallIn(*block, nullptr, [&](const Node& call, const Node* text) {
       // A declared function is asked for by its own spelling, and a registered one in any.
       const bool isDeclared = call.symbol->number != 0;
-      if (isDeclared ? call.symbol->Name() == name : EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
+      if (isDeclared ? call.symbol->Name() == name : EqualIgnoringCase(call.symbol->Name(), name))
+        visit(*owner, call, text);
     });
   }
 }

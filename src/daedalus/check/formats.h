@@ -20,7 +20,8 @@ inline TypeId DataTypeOf(const Placeholder& placeholder) {
   return IsFloat(placeholder.scalar) ? TypeId::Float : TypeId::Int;
 }
 
-// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
+// It notes in each number the type that the format reads it as. A classic file calls it before its arguments are
+// coerced, so there the format also settles the type of a Dynamic one.
 inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
   const Optional<FormatFamily> family = FormatFamilyOf(callee);
   if (!family) return;

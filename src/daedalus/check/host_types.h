@@ -27,7 +27,7 @@ inline Cost CostOfCrossing(DataType type, const Type& to) {
   if (IsRawInstance(*pointer.element)) return kLastResort;
   Cost cost =
       ObjectCost(*type.Host()->types, *type.Host()->type, *pointer.element, pointer.toConst && !type.Info().isConst);
-  if (smart) cost.taste += smart->ownership == Ownership::Shared ? 2 : 4;
+  if (smart) cost.tieBreak += smart->ownership == Ownership::Shared ? 2 : 4;
   return cost;
 }
 

@@ -107,7 +107,7 @@ class Names final : public DeclaredNames {
 
   void OfferRegistered(NearestName& nearest) const {
     unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+      if (key.tag == Tag::String) nearest.Consider(AsString(key)->View());
     });
   }
 

@@ -55,7 +55,7 @@ class Emitter : public Builder {
         structs(*this, owner.state),
         resources_(owner.runtime) {}
 
-  // Calls a C++ function of runtime/helpers.h.
+  // Calls a C++ function of runtime/.
   template <auto kFunction, Collecting kCollecting = Collecting::Possible, Failing kFailing = Failing::Possible,
             class... Operands>
   SCRIPTENGINE_NOINLINE Operand CallHelper(Operands... operands) {

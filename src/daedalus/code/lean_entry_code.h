@@ -114,15 +114,18 @@ class LeanEntryCode {
 
   void CopyFunction() {
     const RegisterId firstRegister = Count(body_.registers);
-    const auto rename = [&](RegisterId id) { return id == kNoRegister ? id : firstRegister + id; };
+    const auto rename = [&](RegisterId id) {
+      return id == kNoRegister ? id : TakesOverArgument(id) ? arguments_[id].Register() : firstRegister + id;
+    };
     for (RegisterId id = 0; id < Count(function_.registers); ++id)
       opt::SetBase(body_, opt::AddRegister(body_, function_.registers[id]), rename(function_.BaseOf(id)));
     const LabelId firstLabel = body_.labelCount;
     for (LabelId label = 0; label < function_.labelCount; ++label) code_.NewLabel();
     for (const LabelId label : function_.entries) code_.NewEntry(firstLabel + label);
     body_.storesReferences = function_.storesReferences;
-    for (RegisterId id = 0; id < Count(arguments_); ++id)
-      code_.Move({rename(id), function_.registers[id], true}, arguments_[id]);
+    for (RegisterId id = 0; id < Count(arguments_); ++id) {
+      if (!TakesOverArgument(id)) code_.Move({rename(id), function_.registers[id], true}, arguments_[id]);
+    }
     const bool dropsCounting = entry_.isShortcut && CountingCannotFail();
     bool hasStored = false;
     for (Instruction instruction : function_.code) {
@@ -145,6 +148,14 @@ class LeanEntryCode {
         hasStored = hasStored || (Has(op, kWritesMemory) && !Has(op, kIsCall));
       }
     }
+  }
+
+  // Whether the function's register is a parameter that can stay where its argument is, which saves a copy.
+  bool TakesOverArgument(RegisterId id) const {
+    if (id >= Count(arguments_) || !arguments_[id].isRegister) return false;
+    const RegisterId argument = arguments_[id].Register();
+    return body_.registers[argument] == function_.registers[id] && body_.BaseOf(argument) == kNoRegister &&
+           function_.BaseOf(id) == kNoRegister;
   }
 
   // A shortcut runs only where no other script does, so the calls that have been inlined have the whole depth.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daedalus/runtime/host_members.h"
+#include "daedalus/runtime/struct_frames.h"
 #include "ir/builder.h"
 
 namespace scriptengine::detail::daedalus {

@@ -346,15 +346,18 @@ class Entry final : public RoutineFunction {
     Symbol* function = run ? Find(unit) : nullptr;
     if (function && function->isTask) runtime->Fail(NotFromCoroutine(*function), ErrorKind::Usage);
     if (!run || !RequireStackType(*runtime, function->type)) return {};
-    const std::size_t count = ArgumentCount(stack, function->parameterCount);
-    if (count != function->parameterCount) {
-      runtime->Fail(Join("expected ", Plural(function->parameterCount, "argument"), ", but got ", count,
-                         " in a call of ", DeclarationText(*function)));
+    const std::uint32_t first = receiver_ ? 1 : 0;
+    const std::uint32_t wanted = function->parameterCount - first;
+    const std::size_t count = ArgumentCount(stack, wanted);
+    if (count != wanted) {
+      runtime->Fail(Join("expected ", Plural(wanted, "argument"), ", but got ", count, " in a call of ",
+                         DeclarationText(*function)));
     }
     Slot arguments[kMostSlots];
-    for (const Symbol* parameter = function->first; run && parameter && parameter->index < count;
-         parameter = parameter->next) {
-      const Value value = StackAccess::At(stack, static_cast<int>(parameter->index) + 1);
+    if (receiver_) run.Hold(TypeId::Reference, arguments[0] = ToSlot(receiver_));
+    for (const Symbol* parameter = receiver_ ? function->first->next : function->first;
+         run && parameter && parameter->index < first + count; parameter = parameter->next) {
+      const Value value = StackAccess::At(stack, static_cast<int>(parameter->index - first) + 1);
       arguments[parameter->index] = FromStackValue(state_, value, parameter->type, Rules::Stack, parameter->Name());
       run.Hold(parameter->type, arguments[parameter->index]);
     }

@@ -161,7 +161,7 @@ inline int AccessInstance(Stack& stack) {
   if (!AsRecord(instance) || key.tag != Tag::String) {
     return stack.Error("an instance is indexed with the name of a member");
   }
-  std::string_view name = static_cast<const String*>(key.object)->View();
+  std::string_view name = AsString(key)->View();
   int index = 0;
   if (const std::size_t open = name.find('['); open != name.npos && name.back() == ']') {
     const auto [end, error] = std::from_chars(&name[open + 1], &name.back(), index);

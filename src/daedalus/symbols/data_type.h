@@ -1,5 +1,5 @@
-// The types of Daedalus. A type's size, whether the collector traces it, what it converts to and how it is spelled are
-// all decided in this file.
+// The types of Daedalus. A type's size, whether the collector traces it, how it is spelled and what it converts to in a
+// classic file are all decided here. check/edition2/conversions.h has the conversions of edition 2.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-// The library of edition 2: its functions, and the methods of strings, lists and maps. The checker reads this table,
-// and code/edition2/library_code.h writes the code for each row.
+// The library of edition 2: its functions, and the methods of tasks, strings, lists and maps. The checker reads this
+// table, and code/edition2/library_code.h writes the code for each row.
 #pragma once
 
 #include <array>
@@ -14,7 +14,8 @@ namespace scriptengine::detail::daedalus {
 enum class LibraryId : std::uint8_t {
   Abs, Min, Max, Clamp, Floor, Ceil, Round, Sqrt, Pow, Exp, Log, Sin, Cos, Tan, Atan2, Lerp, Random, RandomFloat,
   SeedRandom, Assert, Error,
-  Wait, Yield, Time, TaskDone, TaskStop, StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
+  Wait, Yield, Time, TaskDone, TaskStop,
+  StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
   StringReplace, StringSplit, StringTrim, StringUpper, StringLower, StringToInt, StringToFloat, ListLength, ListAdd,
   ListInsert, ListRemoveAt, ListRemove, ListPop, ListClear, ListResize, ListContains, ListIndexOf, ListReverse,
   ListCopy, ListSort, ListJoin, MapLength, MapGet, MapContains, MapRemove, MapClear, MapKeys, MapCopy,

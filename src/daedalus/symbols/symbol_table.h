@@ -232,8 +232,7 @@ class SymbolTable {
   std::int32_t lastNumber = 0;     // The highest that this compile or an earlier one has given out.
 
  private:
-  // A class or an enum.
-  struct NamedType {
+  struct ClassOrEnum {
     DataType type;
     NameSpace members;  // Without the inherited ones.
   };
@@ -242,7 +241,7 @@ class SymbolTable {
   Pool<Symbol> pool_;
   Vector<Symbol*> numbered_;
   NameSpace globals_;
-  Vector<NamedType> named_;
+  Vector<ClassOrEnum> named_;
   CountedMap<const Symbol*, Symbol*> newest_;  // Of each original that a mod overrides.
   Vector<Vector<char>> methodNames_;
 };

@@ -28,6 +28,10 @@ enum class Assigns : std::uint8_t { Never, InEdition2, InBothEditions };
 struct BinaryOperator {
   constexpr bool IsLogical() const { return kind == OperatorKind::Logical; }
   constexpr bool IsComparison() const { return kind == OperatorKind::Equality || kind == OperatorKind::Ordering; }
+  // The host gives only `<`, so `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
+  constexpr bool SwapsOperands() const {
+    return IsComparison() && (condition == Condition::Greater || condition == Condition::LessEqual);
+  }
   constexpr bool TakesFloats() const { return IsComparison() || kind == OperatorKind::Arithmetic; }
   constexpr bool Shifts() const { return kind == OperatorKind::Integral && !Divides(); }
   constexpr bool Divides() const { return operation == Operator::Divide || operation == Operator::Modulo; }

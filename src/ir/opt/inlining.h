@@ -38,7 +38,7 @@ class Inlining {
   static constexpr std::uint32_t kMostCost = 32;
   static constexpr std::uint32_t kMostCostInLoop = 96;
   static constexpr std::uint32_t kCostOfCall = 4;
-  // No body grows once it has this many, and none is copied that has.
+  // Inlining stops once a round has added this many, and no longer body is copied.
   static constexpr std::size_t kFullBody = 600;
 
   Inlining(Routine& routine, Body& body, BodySource& source) : routine_(routine), body_(body), source_(source) {}

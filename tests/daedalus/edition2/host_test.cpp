@@ -288,3 +288,58 @@ TEST_ON_BOTH("edition 2: SymbolInfo and CallsOf describe what is new") {
          calls[0].arguments[1].text == "a\n"));
   CHECK(Must(module.CallsOf("Quest.Done")).at(0).arguments.at(0).integer == 1);
 }
+
+TEST_ON_BOTH("edition 2: CallsOf finds the comment of a call in brackets or in a string") {
+  Host host(backend);
+  Module module = Load2(host, R"(
+    func int F(int n) { return n; }
+    func void G() {
+      (F)(1);
+      Print($"{F(2)}");  // Two.
+      Print($"{F(3)} a//b");
+    })");
+  const std::vector<CallSite> calls = Must(module.CallsOf("F"));
+  REQUIRE(calls.size() == 3);
+  CHECK(calls[0].comment.empty());
+  CHECK(calls[1].comment == "Two.");
+  CHECK(calls[2].comment.empty());
+}
+
+TEST_ON_BOTH("edition 2: a method with its object can be called through the stack") {
+  Host host(backend);
+  Function<int(int)> kept;
+  host.Register("Keep", [&](Function<int(int)> given) { kept = std::move(given); });
+  Module module = Load2(host, R"(
+    class Npc { var int health = 20; func int Hurt(int n) { health -= n; return health; } }
+    func void Give() { var npc = new Npc; Keep(npc.Hurt); })");
+  REQUIRE(Call<void>(module, "Give"));
+  Stack& stack = host.MainStack();
+  REQUIRE(host.Push(stack, kept));
+  stack.PushInteger(5);
+  REQUIRE(stack.PCall(1, 1));
+  CHECK(stack.ToInteger(-1) == 15);
+}
+
+TEST_ON_BOTH("edition 2: Get on a constant map shares its fallback, and not its items") {
+  Host host(backend);
+  Module module = Load2(host, R"(
+    const map<int, list<int>> M = [1: [2]];
+    func int F() {
+      var list<int> mine;
+      var missing = M.Get(5, mine);
+      missing.Add(1);
+      var found = M.Get(1, mine);
+      found.Add(3);
+      return mine.Length * 10 + M[1].Length;
+    })");
+  CHECK(Must(Call(module, "F")) == 11);
+}
+
+TEST_ON_BOTH("edition 2: advice on habits is given only where it fits") {
+  Host host(backend);
+  const auto messageOf = [&](const std::string& body) {
+    return host.CompileDaedalus("edition 2; class Knot {} func void F() { " + body + " }").Error().message;
+  };
+  CHECK(messageOf("Knot k;") == Has("var Knot k"));
+  CHECK(messageOf("var Task t; t.Set(1);") == "Task has no member 'Set'");
+}

@@ -77,3 +77,38 @@ TEST_ON_BOTH("overloads: the stack and classic Daedalus choose by the values") {
   CHECK(Must(Call<std::string>(classic, "F")) == "long");
   CHECK(Why(Call<void>(classic, "G")) == Has("the candidates are"));
 }
+
+TEST_ON_BOTH("overloads: widening is better than a change of sign") {
+  Game game(backend);
+  game.RegisterOverload("Show", [](unsigned number) { return "unsigned " + std::to_string(number); });
+  game.RegisterOverload("Show", [](std::int64_t number) { return "long " + std::to_string(number); });
+  CHECK(game.Play("var n = -1; Print(Show(n));") == "long -1\n");
+  CHECK(game.Output("N [int] {-1} Print(Show(N))") == "long -1\n");
+}
+
+TEST_ON_BOTH("overloads: a list that ends in text is no text") {
+  Game game(backend);
+  game.RegisterOverload("Last", [](void** items, int count) { return static_cast<const char*>(items[count - 1]); });
+  game.RegisterOverload("Last", [](int) { return "number"; });
+  CHECK(game.Output(R"(Print(Last([pointer] {"a", "b"}, 2)))") == "b\n");
+}
+
+TEST_ON_BOTH("the stack: a surplus argument is an error even if it equals the first, and overloads serve as __unm") {
+  Game game(backend);
+  game.Register("One", [](std::string_view text) { return text.size(); });
+  Stack& stack = game.MainStack();
+  stack.GetGlobal("One");
+  stack.PushString("a");
+  stack.PushString("a");
+  CHECK(stack.PCall(2, 0).Error().message == Has("expected 1 argument"));
+
+  game.RegisterOverload("Minus", [](void*) { return 7; });
+  game.RegisterOverload("Minus", [](int, int, int) { return 0; });
+  stack.NewUserdata(4);
+  stack.NewTable();
+  stack.GetGlobal("Minus");
+  stack.SetField(-2, "__unm");
+  stack.SetMetatable(-2);
+  REQUIRE(stack.Arith(ArithOp::Negate));
+  CHECK(stack.ToInteger(-1) == 7);
+}

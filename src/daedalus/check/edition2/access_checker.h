@@ -199,7 +199,7 @@ class AccessChecker {
       for (const LibraryFunction& function : kLibrary) {
         if (type == function.owner) nearest.Consider(function.name);
       }
-      const std::string habit = HabitBehindMember(type.Id(), suffix.text);
+      const std::string habit = type == TypeId::Task ? "" : HabitBehindMember(type.Id(), suffix.text);
       context_.Error(suffix.position, TypeName(type), " has no member ", Quote(suffix.text),
                      habit.empty() ? nearest.Suggestion() : "; " + habit);
     } else {

@@ -16,20 +16,14 @@ class HostOperators {
 
   static bool HasOperators(DataType type) { return type == TypeId::Value || type.IsHostClass(); }
 
-  // `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
-  static bool Swaps(const BinaryOperator& joiner) {
-    return joiner.IsComparison() &&
-           (joiner.condition == Condition::Greater || joiner.condition == Condition::LessEqual);
-  }
-
   // The type of `left <the right one's joiner> right`, or Void if neither side has that operator.
   DataType Binary(Node& left, Node& right) {
     const BinaryOperator& joiner = *right.joiner;
     const bool equates = joiner.kind == OperatorKind::Equality;
     if (equates && left.type != TypeId::Value && right.type != TypeId::Value) return TypeId::Void;
     const std::string_view spelling = equates ? "==" : joiner.IsComparison() ? "<" : joiner.spelling;
-    const DataType type = Swaps(joiner) ? Apply(spelling, right.joinerPosition, {&right, &left})
-                                        : Apply(spelling, right.joinerPosition, {&left, &right});
+    const DataType type = joiner.SwapsOperands() ? Apply(spelling, right.joinerPosition, {&right, &left})
+                                                 : Apply(spelling, right.joinerPosition, {&left, &right});
     if (type != TypeId::Void || !equates || !left.type.Is(right.type)) return type;
     return RequireCovered(left.type, right.joinerPosition);
   }

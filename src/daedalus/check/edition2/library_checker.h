@@ -36,7 +36,6 @@ class LibraryChecker {
     call.bits = ToSlot(function_.id);
     call.type = TypeOf(function_.result);
     if (function_.id == LibraryId::Assert) call.text = TextOf(*arguments.first, arguments);
-    if (function_.id == LibraryId::MapGet && object_->Has(kIsConstant)) call.marks |= kIsConstant;
     call.first = object_ ? object_ : arguments.first;
     call.last = arguments.last ? arguments.last : object_;
     if (object_) object_->next = arguments.first;

@@ -38,7 +38,7 @@ class HostOperatorCode {
     if (!joiner.IsComparison())
       return context_.hostCalls.Call(*FunctionAt(operand.joinerPosition), ResultOf(operand), arguments, 2);
     const Condition condition = joiner.condition;
-    if (condition == Condition::Greater || condition == Condition::LessEqual) std::swap(arguments[0], arguments[1]);
+    if (joiner.SwapsOperands()) std::swap(arguments[0], arguments[1]);
     const Operand holds = Compare(operand.joinerPosition, arguments);
     const bool isOpposite =
         condition == Condition::NotEqual || condition == Condition::LessEqual || condition == Condition::GreaterEqual;

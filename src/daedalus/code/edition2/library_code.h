@@ -30,8 +30,9 @@ class LibraryCode {
       PlaceCode(context_).Evaluate(*call_.first);
       return Constant(static_cast<std::int32_t>(owner_.Count()));
     }
-    // A copy of a constant must not share the lists inside it.
-    const bool letsItemsOut = (id_ == LibraryId::ListCopy || id_ == LibraryId::MapCopy) && IsContainer(owner_.Item());
+    // What is taken from a constant must not share the lists inside it.
+    const bool letsItemsOut = (id_ == LibraryId::ListCopy || id_ == LibraryId::MapCopy || id_ == LibraryId::MapGet) &&
+                              IsContainer(owner_.Item());
     std::array<Operand, 3> values;
     std::size_t count = 0;
     for (const Node& child : Children(call_)) {

@@ -1,5 +1,5 @@
-// The code of edition 2's loops. The test stands before a loop and again at its foot, so that a round takes only one
-// branch.
+// The code of edition 2's loops. Unless a loop waits, its test stands before it and again at its foot, so that a round
+// takes only one branch.
 #pragma once
 
 #include <cstdint>

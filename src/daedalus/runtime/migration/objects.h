@@ -1,5 +1,5 @@
 // Gives the objects of the old program's classes the layouts of the new ones. They stay the same objects. The new
-// fields of each are first filled in in a record of their own, so that nothing is changed until Commit.
+// fields of each are first put into a record of their own, so that nothing is changed until Commit.
 #pragma once
 
 #include <algorithm>

@@ -109,7 +109,10 @@ SCRIPTENGINE_COLD inline std::string HabitAt(const Lexer& lexer) {
   if (StartsWith(rest, "=") && (lexer.Follows("==") || lexer.Follows("!=")))
     return "write '==' or '!=', with one '=' less";
   if (StartsWith(rest, "*") && lexer.Follows("*")) return "write 'Pow(a, b)' for '**'";
-  if (lexer.Follows("not") && lexer.Where() > lexer.AfterPrevious()) return "write '!' for 'not'";
+  const std::size_t end = lexer.AfterPrevious() - file.start;
+  const bool followsNot =
+      lexer.Follows("not") && (end == 3 || !kNameBytes[static_cast<unsigned char>(file.text[end - 4])]);
+  if (followsNot && lexer.Where() > lexer.AfterPrevious()) return "write '!' for 'not'";
   return AdviceFor(kHabits, lexer.Spelling());
 }
 
