@@ -19,7 +19,7 @@ at_most() {
 
 at_most 600 nothing
 # A new feature should be reached through a pointer that its own API installs. Raise this only for what every host needs.
-at_most 442000 hello
+at_most 440000 hello
 
 # Hello world uses no Daedalus, folder, C callback, type builder, reload or debugger.
 nm --demangle "$work/hello.o" >"$work/symbols"
