@@ -461,27 +461,28 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
       SCRIPTENGINE_NEXT(3);
     }
     SCRIPTENGINE_ON(Convert) {
-      SCRIPTENGINE_REGISTER(1, 0) = Convert(WhatIn<Scalar>(at[2].half[1]), TypeIn(at[2].half[1]),
-          SCRIPTENGINE_REGISTER(1, 1));
+      SCRIPTENGINE_REGISTER(1, 0) =
+          Convert(WhatIn<Scalar>(at[2].half[1]), TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
       SCRIPTENGINE_NEXT(3);
     }
     SCRIPTENGINE_ON(Load) {
       const Scalar type = TypeIn(at[3].half[1]);
       const std::size_t offset = FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) * SizeOf(type);
-      SCRIPTENGINE_REGISTER(1, 0) = LoadScalar(type, static_cast<char*>(AddressIn<Addressing::Field, 0>(at,
-          frame)) + offset);
+      SCRIPTENGINE_REGISTER(1, 0) =
+          LoadScalar(type, static_cast<char*>(AddressIn<Addressing::Field, 0>(at, frame)) + offset);
       SCRIPTENGINE_NEXT(4);
     }
     SCRIPTENGINE_ON(Store) {
       const Scalar type = TypeIn(at[3].half[1]);
       const std::size_t offset = FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) * SizeOf(type);
       StoreScalar(type, static_cast<char*>(AddressIn<Addressing::Field, 0>(at, frame)) + offset,
-          SCRIPTENGINE_REGISTER(1, 0));
+                  SCRIPTENGINE_REGISTER(1, 0));
       SCRIPTENGINE_NEXT(4);
     }
     SCRIPTENGINE_ON(CheckIndex) {
       if (SCRIPTENGINE_UNLIKELY(!Holds<std::uint32_t>(Condition::Less, SCRIPTENGINE_REGISTER(1, 0),
-          SCRIPTENGINE_REGISTER(1, 1)))) goto indexPastBound;
+                                                      SCRIPTENGINE_REGISTER(1, 1))))
+        goto indexPastBound;
       SCRIPTENGINE_NEXT(2);
     }
     SCRIPTENGINE_ON(CheckIndexConstant) {
@@ -509,8 +510,8 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
       SCRIPTENGINE_JUMP;
     }
     SCRIPTENGINE_ON(Switch) {
-      at += 1 + FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1,
-          0));  // As if it were a jump that ends with its target.
+      // It goes on as if it were a jump that ends with its target.
+      at += 1 + FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0));
       SCRIPTENGINE_JUMP;
     }
   }
