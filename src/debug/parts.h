@@ -24,7 +24,7 @@ class Parts {
       ForEachInHost(whole, [&](const Slot*, const Slot*) { return ++count > 0; });
       return count;
     }
-    if (const auto* list = As<daedalus::List>(whole, TypeId::List)) return list->length;
+    if (const auto* list = As<daedalus::List>(whole, TypeId::List)) return static_cast<std::size_t>(list->length);
     const auto* map = As<daedalus::Map>(whole, TypeId::Map);
     if (!map) return {};
     for (std::int32_t entry = map->first; entry < map->end; ++entry) count += daedalus::IsLive(*map, entry) ? 1U : 0U;
