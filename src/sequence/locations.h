@@ -27,6 +27,7 @@ class Locations {
 
   // `path` is what follows the variable's own name, as ".corner.x" does.
   SCRIPTENGINE_COLD Term Fields(Term term, std::string_view path) {
+    if (term.kind == Term::Kind::Broken) return term;
     const Node& node = *term.node;
     const std::string_view name = unit_.syntax.Spelling(node);
     while (!path.empty() && term.kind == Term::Kind::Stored) {
