@@ -314,7 +314,9 @@ class Generator {
 
   Place Element(bool isInMap, int depth) {
     const Expression container = Any(isInMap ? Type::Map : Type::List, depth);
-    const Expression index = isInMap ? Any(Type::String, depth) : OneIn(8) ? Any(Type::Int, depth) : Fixed("0", {0});
+    const Expression index = isInMap    ? Storable(Type::String, depth)
+                             : OneIn(8) ? Any(Type::Int, depth)
+                                        : Fixed("0", {0});
     const auto evaluate = [=](Frame& frame) -> Follow {
       const Value held = container.value(frame);
       return [&frame, isInMap, held, key = index.value(frame)](bool writes) -> Value& {
