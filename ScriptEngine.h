@@ -2394,12 +2394,16 @@ struct ClosureType {
 struct Offer {
   enum class Kind : std::uint8_t { Number, Address, Text, Variable, Function, StackFunction, Held, Null, Nothing };
 
-  Kind kind = Kind::Null;
-  bool readOnly = false;
-  const Type* type = nullptr;  // Of a Number or Variable; what an Address points to.
-  Slot bits = 0;               // A Number, or the address of anything else.
-  std::size_t length = 0;      // Of Text.
-  Callee callee = {};          // A StackFunction has only the address.
+  // Without a constructor, GCC clears each offer with an instruction that is slow to start.
+  Offer(Kind what = Kind::Null, bool isConst = false, const Type* of = nullptr, Slot value = 0, std::size_t bytes = 0)
+      : kind(what), readOnly(isConst), type(of), bits(value), length(bytes) {}
+
+  Kind kind;
+  bool readOnly;
+  const Type* type;    // Of a Number or Variable; what an Address points to.
+  Slot bits;           // A Number, or the address of anything else.
+  std::size_t length;  // Of Text.
+  Callee callee = {};  // A StackFunction has only the address.
   const ClosureType* closure = nullptr;
   const VariadicCompiler* variadicCompiler = nullptr;  // Of a variadic Function.
 };
@@ -5005,6 +5009,8 @@ struct ThreadStack {
   std::uintptr_t low = 0;
   std::uintptr_t high = 0;
   std::uintptr_t reserve = 0;  // At the low end: for the host function that the deepest call makes, and for the error.
+  std::uintptr_t reserveEnd = 0;
+  std::uintptr_t bytesAboveReserve = 0;
 
   bool Holds(std::uintptr_t address) const { return address - low < high - low; }
 
@@ -5016,12 +5022,19 @@ struct ThreadStack {
     return SCRIPTENGINE_UNLIKELY(!Holds(here)) ? floor : std::max(floor, low + spare);
   }
 
-  // A quick Floor with the usual reserve, for the running thread. 0 if it takes more than a look to tell.
-  SCRIPTENGINE_ALWAYS_INLINE static std::uintptr_t FloorAtHand(std::uintptr_t here, std::uintptr_t allowance) {
+  // Floor for a run on the running thread, which must leave the reserve.
+  SCRIPTENGINE_ALWAYS_INLINE static std::uintptr_t FloorOfRun(std::uintptr_t here, std::uintptr_t allowance) {
+    std::uintptr_t floor = 0;
+    return SCRIPTENGINE_UNLIKELY(!FloorAtHand(here, allowance, floor)) ? WorkOutFloor(here, allowance) : floor;
+  }
+
+  // The same without any call. False if it takes more than a look to tell.
+  SCRIPTENGINE_ALWAYS_INLINE static bool FloorAtHand(std::uintptr_t here, std::uintptr_t allowance,
+                                                     std::uintptr_t& floor) {
     const ThreadStack& stack = AtHand();
-    const std::uintptr_t lowest = stack.low + stack.reserve;
-    if (SCRIPTENGINE_UNLIKELY(here - lowest >= stack.high - lowest)) return 0;
-    return here - std::min(here - lowest, allowance);
+    const std::uintptr_t room = here - stack.reserveEnd;
+    floor = here - std::min(room, allowance);
+    return room < stack.bytesAboveReserve;
   }
 
 #if defined(_WIN32)
@@ -5042,10 +5055,18 @@ struct ThreadStack {
   }
 #endif
 
+  SCRIPTENGINE_NOINLINE static std::uintptr_t WorkOutFloor(std::uintptr_t here, std::uintptr_t allowance) {
+    const ThreadStack& stack = Current();
+    return stack.Floor(here, allowance, stack.reserve);
+  }
+
   static ThreadStack Between(std::uintptr_t low, std::uintptr_t high) {
     constexpr std::uintptr_t kLargestReserve = 128 << 10;
-    return {low, high, std::min((high - low) / 2, kLargestReserve)};
+    const std::uintptr_t reserve = std::min((high - low) / 2, kLargestReserve);
+    return {low, high, reserve, low + reserve, high - low - reserve};
   }
+
+  static ThreadStack AllOfMemory() { return {0, UINTPTR_MAX, 0, 0, UINTPTR_MAX}; }
 
   SCRIPTENGINE_NOINLINE static ThreadStack Ask() {
 #if defined(_WIN32)
@@ -5057,7 +5078,7 @@ struct ThreadStack {
     return Between(high - pthread_get_stacksize_np(pthread_self()), high);
 #elif defined(__linux__)
     pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {0, UINTPTR_MAX, 0};
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return AllOfMemory();
     void* first = nullptr;
     std::size_t size = 0;
     pthread_attr_getstack(&attributes, &first, &size);
@@ -5071,7 +5092,7 @@ struct ThreadStack {
 #endif
     return Between(high - size, high);
 #else
-    return {0, UINTPTR_MAX, 0};
+    return AllOfMemory();
 #endif
   }
 };
@@ -5178,7 +5199,8 @@ SCRIPTENGINE_ALWAYS_INLINE void Catching(Body&& body, [[maybe_unused]] Caught&& 
 
 class HostGuard {
  public:
-  // Runs the host's code. A whole run of a script is one such call, which Runtime::scope stands for.
+  // Runs the host's code. A whole run of a script is one such call, which RunState::scope stands for, and StackCalls
+  // counts its own.
   template <class Body, class Caught>
   SCRIPTENGINE_ALWAYS_INLINE void Call(Body&& body, Caught&& caught) {
     ++calls_;
@@ -5195,7 +5217,6 @@ class HostGuard {
   }
 
   NestingCheck nesting;
-  std::uintptr_t stackFunctionFrame = 0;  // Of the innermost call through the value stack, or 0.
 
  private:
   int calls_ = 0;
@@ -5271,6 +5292,29 @@ class Reporter {
 
 }  // namespace scriptengine::detail
 
+// ---- support/assertion.h ----
+// States what the engine's own code relies on. The project's test builds define SCRIPTENGINE_ASSERTIONS for every file,
+// and stop at a statement that is false. In any other build the condition is compiled but never evaluated.
+
+#ifdef SCRIPTENGINE_ASSERTIONS
+#include <cstdio>
+#include <cstdlib>
+
+namespace scriptengine::detail {
+
+[[noreturn]] inline void FailAssertion(const char* claim, const char* file, int line) {
+  std::fprintf(stderr, "%s:%d: the engine's assertion failed: %s\n", file, line, claim);
+  std::abort();
+}
+
+}  // namespace scriptengine::detail
+
+#define SCRIPTENGINE_ASSERT(condition) \
+  ((condition) ? void() : ::scriptengine::detail::FailAssertion(#condition, __FILE__, __LINE__))
+#else
+#define SCRIPTENGINE_ASSERT(condition) static_cast<void>(sizeof(static_cast<bool>(condition)))
+#endif
+
 // ---- support/vector.h ----
 // A growing array in the engine's counted memory, with the members of std::vector that the engine uses. The engine has
 // arrays of some hundred types, and std::vector would give every host the code to grow each of them to compile. Here
@@ -5278,6 +5322,7 @@ class Reporter {
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <initializer_list>
 #include <iterator>
@@ -5294,17 +5339,27 @@ class VectorStorage {
   VectorStorage& operator=(const VectorStorage&) = delete;
 
   using Owner = ContainerAllocator<char>;
-  Owner get_allocator() const { return *memory_; }
+  Owner get_allocator() const { return *GetMemory(); }
 
  protected:
   // Moves the items in that many bytes to a new place, and destroys them in the old one.
   using Relocate = void (*)(void* to, void* from, std::size_t bytes);
 
   // Null stands for the system's memory.
-  explicit VectorStorage(Memory* memory) : memory_(memory) {}
+  explicit VectorStorage(Memory* memory) : memory_(reinterpret_cast<std::uintptr_t>(memory)) {}
   SCRIPTENGINE_NOINLINE ~VectorStorage() { Release(); }
 
+  Memory* GetMemory() const { return reinterpret_cast<Memory*>(memory_ & ~kIsInline); }
+
+  // The first items are to lie there, and not in a block of its own.
+  void StartIn(void* room, std::size_t bytes) {
+    memory_ |= kIsInline;
+    first_ = last_ = room;
+    limit_ = static_cast<char*>(room) + bytes;
+  }
+
   SCRIPTENGINE_NOINLINE void Swap(VectorStorage& other) noexcept {
+    SCRIPTENGINE_ASSERT(((memory_ | other.memory_) & kIsInline) == 0);
     std::swap(memory_, other.memory_);
     std::swap(first_, other.first_);
     std::swap(last_, other.last_);
@@ -5324,35 +5379,40 @@ class VectorStorage {
   // Without `relocate`, the items are copied as bytes.
   SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
     const std::size_t used = Between(first_, last_);
-    auto* block = static_cast<char*>(memory_ ? memory_->Borrow(bytes) : ::operator new(bytes));
+    Memory* const memory = GetMemory();
+    auto* block = static_cast<char*>(memory ? memory->Borrow(bytes) : ::operator new(bytes));
     if (first_ && relocate) {
       relocate(block, first_, used);
     } else if (first_) {
       std::memcpy(block, first_, used);
     }
     Release();
+    memory_ &= ~kIsInline;
     first_ = block;
     last_ = block + used;
     limit_ = block + bytes;
   }
 
-  Memory* memory_;
   void* first_ = nullptr;
   void* last_ = nullptr;
   void* limit_ = nullptr;
 
  private:
+  static constexpr std::uintptr_t kIsInline = 1;
+
   // A multiple of the bytes. Many short vectors then allocate only once.
   static std::size_t FirstBytes(std::size_t bytes) { return bytes <= 4 ? 16 * bytes : bytes <= 16 ? 4 * bytes : bytes; }
 
   void Release() noexcept {
-    if (!first_) return;
-    if (memory_) {
-      memory_->Return(first_, Between(first_, limit_));
+    if (!first_ || (memory_ & kIsInline) != 0) return;
+    if (Memory* memory = GetMemory()) {
+      memory->Return(first_, Between(first_, limit_));
     } else {
       ::operator delete(first_);
     }
   }
+
+  std::uintptr_t memory_;  // A Memory*, and kIsInline. A flag of its own would make every vector a word longer.
 };
 
 // Made with `Vector<T> items(memory)`. Growing one never starts a collection. A range that is given to it must lie
@@ -5376,8 +5436,8 @@ class Vector : public VectorStorage {
     Append(first, last);
   }
   Vector(std::initializer_list<T> items, Memory& memory) : Vector(items.begin(), items.end(), memory) {}
-  Vector(const Vector& other) : Vector(other.memory_) { Append(other.begin(), other.end()); }
-  Vector(Vector&& other) noexcept : VectorStorage(other.memory_) { Swap(other); }
+  Vector(const Vector& other) : Vector(other.GetMemory()) { Append(other.begin(), other.end()); }
+  Vector(Vector&& other) noexcept : VectorStorage(other.GetMemory()) { Swap(other); }
   Vector& operator=(const Vector& other) {
     if (this != &other) assign(other.begin(), other.end());
     return *this;
@@ -5551,6 +5611,26 @@ class Vector : public VectorStorage {
   }
 };
 // NOLINTEND(bugprone-sizeof-expression)
+
+// One that has room in itself for its first items. Translating a short function needs some twenty lists, and would
+// otherwise spend a sixth of its time in the allocator. It must not be moved or swapped, even as a Vector.
+template <class T, std::size_t kRoom = 16>
+class InlineVector : public Vector<T> {
+  static_assert(__is_trivially_copyable(T));
+
+ public:
+  explicit InlineVector(VectorStorage::Owner owner) : Vector<T>(owner) { this->StartIn(room_, sizeof room_); }
+  InlineVector(std::size_t count, const T& item, VectorStorage::Owner owner) : InlineVector(owner) {
+    this->resize(count, item);
+  }
+  InlineVector(const InlineVector&) = delete;
+  InlineVector& operator=(const InlineVector&) = delete;
+
+ private:
+  union {
+    T room_[kRoom];  // Left uninitialised.
+  };
+};
 
 // One in the system's memory, for what no limit of the engine's applies to, or what may outlive the engine.
 template <class T>
@@ -5779,7 +5859,7 @@ class StackWindow {
   }
   StackWindow(const StackWindow&) = delete;
   StackWindow& operator=(const StackWindow&) = delete;
-  ~StackWindow() {
+  SCRIPTENGINE_ALWAYS_INLINE ~StackWindow() {
     thread_.frame = thread_.base + frame_;
     thread_.closure = closure_;
     thread_.promised = promised_;
@@ -6237,6 +6317,7 @@ class Finalizers {
 // outermost operation takes it.
 
 #include <cstddef>
+#include <cstdint>
 
 namespace scriptengine::detail {
 
@@ -6253,6 +6334,8 @@ class StackCalls {
   // How many C functions are running.
   int Depth() const { return depth_; }
   bool InsideCall() const { return depth_ > 0; }
+  // Where on the native stack the innermost has been called, or 0.
+  std::uintptr_t InnermostFrame() const { return frame_; }
   bool CanCall() const { return !fault_ && depth_ < depthLimit_; }
 
   bool Failing() const { return fault_ != nullptr; }
@@ -6273,11 +6356,14 @@ class StackCalls {
   Failure SettleError();
 
  private:
+  class Scope;
+
   bool PrepareCall(Thread& thread, std::ptrdiff_t slot);
   void ReportIfOutside();
 
   Heap& heap_;
   Fault* fault_ = nullptr;
+  std::uintptr_t frame_ = 0;
   int depth_ = 0;
   int depthLimit_;
   bool hasThrown_ = false;
@@ -6487,9 +6573,11 @@ class Heap {
       *link = previous_;
     }
 
+    // The value keeps the two pointers apart. Compilers would store them as one vector, and the next pin would wait
+    // several times as long for that.
     Heap& heap_;
-    Pin* previous_;
     Value value_;
+    Pin* previous_;
   };
 
   Heap(Memory& memory, Reporter& reporter, const Limits& limits)
@@ -8277,7 +8365,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void StackCalls::ReportIfOutside() {
 }
 
 // Checks an unusual call. If the slot holds an object with __call, it puts that handler in front.
-SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
   if (fault_) return false;
   if (heap_.GetMemory().InAllocator()) {
     Record(Fail(ErrorKind::Usage, "Call: the engine cannot call a function from inside its allocator"));
@@ -8299,22 +8387,22 @@ SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slo
   return true;
 }
 
-class CallScope {
+// Counts a call for as long as it lasts.
+class StackCalls::Scope {
  public:
-  CallScope(int& depth, HostGuard& guard, std::uintptr_t frame)
-      : depth_(depth), guard_(guard), outerFrame_(std::exchange(guard.stackFunctionFrame, frame)) {
-    ++depth_;
+  SCRIPTENGINE_ALWAYS_INLINE Scope(StackCalls& calls, std::uintptr_t frame)
+      : calls_(calls), outerFrame_(std::exchange(calls.frame_, frame)) {
+    ++calls_.depth_;
   }
-  CallScope(const CallScope&) = delete;
-  CallScope& operator=(const CallScope&) = delete;
-  ~CallScope() {
-    --depth_;
-    guard_.stackFunctionFrame = outerFrame_;
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~Scope() {
+    --calls_.depth_;
+    calls_.frame_ = outerFrame_;
   }
 
  private:
-  int& depth_;
-  HostGuard& guard_;
+  StackCalls& calls_;
   std::uintptr_t outerFrame_;
 };
 
@@ -8326,20 +8414,20 @@ SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrd
 
 SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int results) {
   const std::ptrdiff_t slot = thread.top - thread.base - arguments - 1;
-  HostGuard& guard = heap_.GetReporter().Guard();
   const std::uintptr_t here = StackAddress();
-  if (SCRIPTENGINE_UNLIKELY(depth_ > 0 && !guard.nesting.IsInside(here, guard.stackFunctionFrame)))
+  if (SCRIPTENGINE_UNLIKELY(depth_ > 0) && !heap_.GetReporter().Guard().nesting.IsInside(here, frame_))
     Record(HostGuard::NotNested());
-  const bool usual =
-      !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function && !heap_.GetMemory().InAllocator();
+  const bool unusual = SCRIPTENGINE_UNLIKELY(fault_) || SCRIPTENGINE_UNLIKELY(depth_ >= depthLimit_) ||
+                       SCRIPTENGINE_UNLIKELY(thread.base[slot].tag != Tag::Function) ||
+                       SCRIPTENGINE_UNLIKELY(heap_.GetMemory().InAllocator());
   int count = 0;
-  if (usual || PrepareCall(thread, slot)) {
+  if (!unusual || PrepareCall(thread, slot)) {
     Object* callee = thread.base[slot].object;
     auto* closure = callee->objectKind == ObjectKind::Closure ? static_cast<CClosure*>(callee) : nullptr;
     const Heap::Pin pin(heap_, Value::Of(Tag::Thread, &thread));
     const StackWindow window(thread, thread.base + slot + 1, closure);
-    const CallScope scope(depth_, guard, here);
-    guard.Call(
+    const Scope scope(*this, here);
+    Catching(
         [&] {
           count =
               closure ? closure->function(thread) : CallVirtual(&Native::Call, *static_cast<Native*>(callee), thread);
@@ -8348,7 +8436,12 @@ SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int resu
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(heap_, count, available);
   }
-  if (!fault_) {
+  if (!SCRIPTENGINE_UNLIKELY(fault_)) {
+    if (count == 1 && results == 1) {
+      CopyValue(thread.base[slot], thread.top[-1]);
+      thread.top = thread.base + slot + 1;
+      return true;
+    }
     const int kept = results == kMultipleResults ? count : std::min(count, results);
     const Value* from = thread.top - count;
     Value* to = thread.base + slot;
@@ -8751,7 +8844,8 @@ SCRIPTENGINE_API Result<> Stack::Call(int arguments, int results) {
 
 SCRIPTENGINE_API Result<> Stack::PCall(int arguments, int results, int handler) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
-  if (handler != 0 || heap->calls.Failing()) return detail::ProtectedCall(thread, arguments, results, handler);
+  if (SCRIPTENGINE_UNLIKELY(handler != 0 || heap->calls.Failing()))
+    return detail::ProtectedCall(thread, arguments, results, handler);
   if (detail::CheckAndInvoke(thread, "PCall", arguments, results)) return {};
   return detail::CatchErrorWithHandler(thread, nullptr);
 }
@@ -10161,7 +10255,10 @@ class HostTypes {
 }  // namespace scriptengine::detail
 
 // ---- support/name_map.h ----
-// A flat hash map from names to small values. It does not own the names: they point into a source that outlives it.
+// A hash map from names to small values. It does not own the names: they point into a source that outlives it.
+//
+// The entries lie in the order in which they were added, and the hash table holds only their numbers. Code mostly uses
+// names that are declared near it, so in a large program both stay in the processor's cache.
 
 #include <cstdint>
 #include <string_view>
@@ -10171,18 +10268,98 @@ namespace scriptengine::detail {
 
 enum class LetterCase { Exact, Ignored };
 
+// The part of a NameMap that does not depend on its values. It numbers names from 0, in the order of their adding.
+template <LetterCase kCase>
+class NameIndex {
+ public:
+  static constexpr std::uint32_t kAbsent = ~std::uint32_t{0};
+
+  explicit NameIndex(Memory& memory) : names_(memory), slots_(memory) {}
+
+  std::string_view NameOf(std::uint32_t number) const { return {names_[number].text, names_[number].length}; }
+
+  // It has at least one name.
+  SCRIPTENGINE_NOINLINE std::uint32_t Find(std::string_view name) const {
+    return NumberIn(slots_[Probe(name, Hash(name))]);
+  }
+
+  // The number of the name, which is the next one if it is new.
+  SCRIPTENGINE_NOINLINE std::uint32_t Add(std::string_view name) {
+    if (names_.size() * 2 >= slots_.size()) Grow();
+    const std::uint32_t hash = Hash(name);
+    std::uint32_t& slot = slots_[Probe(name, hash)];
+    if (slot == 0) {
+      names_.push_back({name.data(), Count(name), hash});
+      slot = (hash & ~Mask()) | Count(names_);
+    }
+    return NumberIn(slot);
+  }
+
+ private:
+  struct Name {
+    const char* text;
+    std::uint32_t length;
+    std::uint32_t hash;
+  };
+
+  std::uint32_t Mask() const { return Count(slots_) - 1; }
+  std::uint32_t NumberIn(std::uint32_t slot) const { return (slot & Mask()) - 1; }
+
+  static std::uint32_t Hash(std::string_view name) {
+    // Without the bit that tells small letters from capitals, a word of eight bytes is the same in any case.
+    constexpr std::uint64_t kMask = kCase == LetterCase::Ignored ? 0xDFDFDFDFDFDFDFDF : ~std::uint64_t{0};
+    std::uint64_t hash = name.size() * std::uint64_t{0x2545F4914F6CDD1D};
+    for (; name.size() > sizeof hash; name.remove_prefix(sizeof hash)) {
+      hash = (hash ^ (LoadUnaligned<std::uint64_t>(name.data()) & kMask)) * 0xD6E8FEB86659FD93;
+      hash ^= hash >> 32;
+    }
+    hash = (hash ^ (PackBytes(name.data(), name.size()) & kMask)) * 0xD6E8FEB86659FD93;
+    return static_cast<std::uint32_t>(((hash ^ hash >> 32) * 0x9E3779B97F4A7C15ULL) >> 32);
+  }
+
+  // The slot of that name, or the free one that it would take.
+  std::uint32_t Probe(std::string_view name, std::uint32_t hash) const {
+    const std::uint32_t mask = Mask();
+    for (std::uint32_t at = hash & mask;; at = (at + 1) & mask) {
+      const std::uint32_t slot = slots_[at];
+      if (slot == 0) return at;
+      if (((slot ^ hash) & ~mask) != 0) continue;
+      const std::string_view stored = NameOf(NumberIn(slot));
+      if (SameText(stored, name) || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return at;
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Grow() {
+    const std::size_t size = slots_.empty() ? 16 : slots_.size() * 2;
+    names_.reserve(size / 2);
+    slots_.reserve(size);  // Before they are cleared, since it may throw.
+    slots_.assign(size, 0);
+    const std::uint32_t mask = Mask();
+    std::uint32_t count = 0;
+    for (const Name& name : names_) {
+      std::uint32_t at = name.hash & mask;
+      while (slots_[at] != 0) at = (at + 1) & mask;
+      slots_[at] = (name.hash & ~mask) | ++count;
+    }
+  }
+
+  Vector<Name> names_;
+  // At most half are in use, and the rest are 0. Under Mask, one holds a name's number plus 1, and above that the same
+  // bits of its hash.
+  Vector<std::uint32_t> slots_;
+};
+
 template <class T, LetterCase kCase = LetterCase::Exact>
 class NameMap {
  public:
-  explicit NameMap(Memory& memory) : entries_(memory) {}
+  explicit NameMap(Memory& memory) : index_(memory), values_(memory) {}
 
-  bool IsEmpty() const { return count_ == 0; }
+  bool IsEmpty() const { return values_.empty(); }
 
   // The pointer is good until the next Insert.
-  SCRIPTENGINE_NOINLINE T* Find(std::string_view name) {
-    if (entries_.empty()) return nullptr;
-    Entry& entry = Probe(name, Hash(name));
-    return entry.name ? &entry.value : nullptr;
+  T* Find(std::string_view name) {
+    const std::uint32_t number = IsEmpty() ? index_.kAbsent : index_.Find(name);
+    return number != index_.kAbsent ? &values_[number] : nullptr;
   }
   const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
 
@@ -10192,63 +10369,23 @@ class NameMap {
   };
 
   SCRIPTENGINE_NOINLINE Inserted Insert(std::string_view name, T value) {
-    if (count_ * 2 >= entries_.size()) Grow();
-    const std::uint32_t hash = Hash(name);
-    Entry& entry = Probe(name, hash);
-    if (entry.name) return {&entry.value, false};
-    entry = {name.empty() ? "" : name.data(), Count(name), hash, std::move(value)};
-    ++count_;
-    return {&entry.value, true};
+    // The room comes first, so that a throw cannot leave a name without its value.
+    if (values_.size() == values_.capacity()) values_.reserve(IsEmpty() ? 8 : 2 * values_.size());
+    const std::uint32_t number = index_.Add(name);
+    const bool isNew = number == values_.size();
+    if (isNew) values_.push_back(std::move(value));
+    return {&values_[number], isNew};
   }
 
+  // In the order of their adding.
   template <class Visit>
   void ForEach(Visit&& visit) const {
-    for (const Entry& entry : entries_) {
-      if (entry.name) visit(std::string_view(entry.name, entry.length), entry.value);
-    }
+    for (std::uint32_t number = 0; number < Count(values_); ++number) visit(index_.NameOf(number), values_[number]);
   }
 
  private:
-  struct Entry {
-    const char* name = nullptr;
-    std::uint32_t length = 0;
-    std::uint32_t hash = 0;
-    T value{};
-  };
-
-  static std::uint32_t Hash(std::string_view name) {
-    // Without the bit that tells small letters from capitals, a word of eight bytes is the same in any case.
-    constexpr std::uint64_t kMask = kCase == LetterCase::Ignored ? 0xDFDFDFDFDFDFDFDF : ~std::uint64_t{0};
-    std::uint64_t hash = 0;
-    for (; name.size() >= sizeof hash; name.remove_prefix(sizeof hash)) {
-      hash = (hash ^ (LoadUnaligned<std::uint64_t>(name.data()) & kMask)) * 0xD6E8FEB86659FD93;
-      hash ^= hash >> 32;
-    }
-    for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
-    return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
-  }
-
-  SCRIPTENGINE_NOINLINE Entry& Probe(std::string_view name, std::uint32_t hash) {
-    const std::size_t mask = entries_.size() - 1;
-    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
-      Entry& entry = entries_[at];
-      if (!entry.name) return entry;
-      if (entry.hash != hash) continue;
-      const std::string_view stored(entry.name, entry.length);
-      if (SameText(stored, name) || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
-    }
-  }
-
-  SCRIPTENGINE_NOINLINE void Grow() {
-    Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
-    old.swap(entries_);
-    for (Entry& entry : old) {
-      if (entry.name) Probe({entry.name, entry.length}, entry.hash) = std::move(entry);
-    }
-  }
-
-  Vector<Entry> entries_;
-  std::size_t count_ = 0;
+  NameIndex<kCase> index_;
+  Vector<T> values_;
 };
 
 }  // namespace scriptengine::detail
@@ -10752,6 +10889,7 @@ namespace scriptengine::detail {
 class Closure;
 class CoroutineBase;
 struct CallbackSlot;
+struct RunLink;
 
 // The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
 struct RunState {
@@ -10759,8 +10897,9 @@ struct RunState {
 
   // It comes first, since some processors join a test of it with its branch only if the address has no offset.
   bool failed = false;
-  bool pausing = false;        // The host function just called wants the coroutine suspended.
-  std::int32_t depthLeft = 0;  // Script calls that may still nest; too deep once it is below 0.
+  bool pausing = false;          // The host function just called wants the coroutine suspended.
+  bool mayHaveWarnings = false;  // Some Program has set its `hasWarnings` since the last ConcludeOutermost.
+  std::int32_t depthLeft = 0;    // Script calls that may still nest; too deep once it is below 0.
   // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
   std::atomic<std::uintptr_t> stackLimit{0};
   std::int64_t budgetLeft = 0;    // Counted down only if there is a budget; spent once it is below 0.
@@ -10768,8 +10907,11 @@ struct RunState {
   std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
   Value last;                     // The sequence language's last result.
   Closure* closures = nullptr;    // The function objects that have a destructor to run.
+  RunLink* scope = nullptr;       // The innermost entry from the host.
   // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
   std::atomic<std::uintptr_t> runningAt{0};
+  // The stack pointer of the innermost machine code that tests nothing after its calls of the host, or 0.
+  std::uintptr_t uncheckedCaller = 0;
   // For a back end to pass the script arguments that it has no registers for, and the routine of an indirect call.
   Slot arguments[kMostSlots + 1];
 };
@@ -10919,20 +11061,20 @@ class Runtime final : public Native {
   static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
 
   SCRIPTENGINE_COLD void Trace(Heap&) override {
-    heap.Mark(thread);
+    heap.Mark(firstThread);
     heap.Mark(fresh);
     heap.Mark(growingFor_);
     heap.Mark(spellings);
     heap.Mark(hostObjects);
     heap.Mark(descriptions);
     if (monitor) CallVirtual(&Monitor::Trace, *monitor, heap);
-    valueFrames.Trace(heap, scope == nullptr);
+    valueFrames.Trace(heap, state.scope == nullptr);
     roots.Trace(heap);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
     if (cleanups.empty()) cleanups = Vector<Cleanup>(heap.GetMemory());  // A deep recursion may have left it large.
     for (Object* anchor : anchors) heap.Mark(anchor);
-    for (const RunLink* entry = scope; entry; entry = entry->outer) {
+    for (const RunLink* entry = state.scope; entry; entry = entry->outer) {
       heap.Mark(entry->code);
       heap.Mark(entry->owner);
       if (entry->outer) pointees.MarkThrough(entry->found.last);
@@ -10975,11 +11117,14 @@ class Runtime final : public Native {
   // For a failure that the host's code was given no way to pass on. It fails the script or the C function that is
   // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
   SCRIPTENGINE_COLD void FailCallerOfHost(Failure failure) {
-    const std::uintptr_t stackFunction = heap.GetReporter().Guard().stackFunctionFrame;
+    const RunLink* scope = state.scope;
+    const std::uintptr_t stackFunction = heap.calls.InnermostFrame();
     if (stackFunction != 0 && (!scope || stackFunction < scope->frame)) return heap.calls.Record(failure);
-    if (!scope) return;
-    if (!state.failed) doomed_ = scope;
+    if (!scope || state.failed) return;
+    doomed_ = scope;
     Fail(std::move(failure));
+    // The stack grows downwards, so the frames of the innermost run lie below its entry.
+    if (state.uncheckedCaller != 0 && state.uncheckedCaller < scope->frame) divertReturn(state.uncheckedCaller);
   }
 
   // The run has ended, so its failure is now an ordinary pending one.
@@ -11020,7 +11165,7 @@ class Runtime final : public Native {
 
   // Adds a call to the pending failure's backtrace, innermost first.
   SCRIPTENGINE_COLD void AddFrame(const Sources& sources, std::string_view function, Position position) {
-    if (position != kNowhere && (!doomed_ || doomed_ == scope)) frames_.push_back({&sources, function, position});
+    if (position != kNowhere && (!doomed_ || doomed_ == state.scope)) frames_.push_back({&sources, function, position});
   }
 
   // Where the pending failure has happened, as long as it has not left that run. Otherwise kNowhere.
@@ -11084,9 +11229,9 @@ class Runtime final : public Native {
   Pointees pointees;
   RootStack roots;
   ValueFrames valueFrames;
-  Thread* thread = nullptr;          // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  Thread* thread = nullptr;          // Holds the temporaries of the run or coroutine in progress.
+  Thread* firstThread = nullptr;     // That of the runs outside any coroutine. The engine sets both.
   Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
-  RunLink* scope = nullptr;          // The innermost entry from the host.
   Value fresh;                       // The newest string or object that a host function returned.
   const RunningCoroutine* running = nullptr;      // The innermost.
   std::int64_t lastSequenceId = 0;                // Of a coroutine. They count down, since those of tasks count up.
@@ -11095,9 +11240,10 @@ class Runtime final : public Native {
   Native* hostObjects = nullptr;  // See HostObjects::Of.
   Table* descriptions = nullptr;  // See runtime/descriptions.h.
   Monitor* monitor = nullptr;     // Only if the options ask for the debugger, the profiler or coverage.
-  const VariadicCompiler* variadicCompiler = nullptr;  // Set once some function is variadic.
-  bool sharesBuffers = false;                          // A script has given a buffer a name that other scripts can use.
-  bool lastsUntilExit = false;                         // It belongs to the global engine.
+  const VariadicCompiler* variadicCompiler = nullptr;     // Set once some function is variadic.
+  void (*divertReturn)(std::uintptr_t caller) = nullptr;  // Makes the call of RunState::uncheckedCaller end its run.
+  bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
+  bool lastsUntilExit = false;  // It belongs to the global engine.
   // The C addresses that this engine has taken. See runtime/callback_pool.h.
   struct {
     CallbackSlot* first = nullptr;
@@ -11220,12 +11366,11 @@ class RunScope {
  public:
   // The caller works out `here`, so that all frames of the run lie below it even where this is not inlined.
   SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here = StackAddress())
-      : runtime_(runtime), link_(link), nested_(runtime.scope != nullptr) {
+      : runtime_(runtime), link_(link), nested_(runtime.state.scope != nullptr) {
     if (SCRIPTENGINE_UNLIKELY(nested_)) {
       Nest(runtime, link, here);
     } else {
-      const ThreadStack& stack = ThreadStack::Current();
-      BeginOutermost(runtime, runtime.state, link, here, stack.Floor(here, runtime.state.stackBytes, stack.reserve));
+      BeginOutermost(runtime.state, link, here, ThreadStack::FloorOfRun(here, runtime.state.stackBytes));
     }
   }
   RunScope(const RunScope&) = delete;
@@ -11237,24 +11382,24 @@ class RunScope {
     }
     if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind(runtime_, link_);
     CopyValue(runtime_.state.last, link_.found.last);
-    runtime_.scope = link_.outer;
+    runtime_.state.scope = link_.outer;
   }
 
-  SCRIPTENGINE_ALWAYS_INLINE static void BeginOutermost(Runtime& runtime, RunState& state, RunLink& link,
-                                                        std::uintptr_t here, std::uintptr_t floor) {
+  SCRIPTENGINE_ALWAYS_INLINE static void BeginOutermost(RunState& state, RunLink& link, std::uintptr_t here,
+                                                        std::uintptr_t floor) {
     link.frame = here;
-    runtime.scope = &link;
+    state.scope = &link;
     state.budgetLeft = state.budget;
     state.runningAt.store(here, std::memory_order_relaxed);
     state.stackLimit.store(floor, std::memory_order_relaxed);
   }
   SCRIPTENGINE_ALWAYS_INLINE static void EndOutermost(Runtime& runtime, const RunLink& link) {
     if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) Unwind(runtime, link);
-    Leave(runtime, runtime.state);
+    Leave(runtime.state);
   }
   // The same for a run that has not failed.
-  SCRIPTENGINE_ALWAYS_INLINE static void Leave(Runtime& runtime, RunState& state) {
-    runtime.scope = nullptr;
+  SCRIPTENGINE_ALWAYS_INLINE static void Leave(RunState& state) {
+    state.scope = nullptr;
     state.runningAt.store(0, std::memory_order_release);
   }
 
@@ -11271,7 +11416,7 @@ class RunScope {
 
   static void Nest(Runtime& runtime, RunLink& link, std::uintptr_t here) {
     link.frame = here;
-    link.outer = std::exchange(runtime.scope, &link);
+    link.outer = std::exchange(runtime.state.scope, &link);
     const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
     new (&link.found) RunLink::Found{level,
                                      runtime.state.depthLeft,
@@ -11431,7 +11576,7 @@ class CallbackAdmission {
     std::uintptr_t earlier = 0;
     entered_ = enteredAt_.compare_exchange_strong(earlier, StackAddress());
     if (!entered_ && !IsOnThisStack(earlier)) return;
-    const std::uintptr_t stackFunction = runtime.heap.GetReporter().Guard().stackFunctionFrame;
+    const std::uintptr_t stackFunction = runtime.heap.calls.InnermostFrame();
     admitted_ = stackFunction == 0 || IsOnThisStack(stackFunction);
   }
   CallbackAdmission(const CallbackAdmission&) = delete;
@@ -12365,7 +12510,7 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime, void* otherwise) {
-  void* place = runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr;
+  void* place = runtime.state.scope ? std::exchange(runtime.state.scope->structResult, nullptr) : nullptr;
   return place ? place : otherwise;
 }
 
@@ -13753,7 +13898,7 @@ class ValueCode {
 
   // Calls a function that returns a struct, and has that put at `place` with no allocation. It gives that address.
   Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, Operand place) {
-    const Operand run = builder_.Load(kPointerScalar, {Constant(&runtime_.scope)});
+    const Operand run = builder_.Load(kPointerScalar, {Constant(&runtime_.state.scope)});
     builder_.Store({run, offsetof(RunLink, structResult)}, place);
     return builder_.CallHost(callee, arguments, count);
   }
@@ -13846,6 +13991,7 @@ struct Routine {
   std::uint32_t parameterCount = 0;
   bool isLeaf = false;            // The executor has found that its code is small, and can neither fail, poll nor call.
   bool runsOften = false;         // The host calls it, or optimised code does.
+  bool isEntryOnly = false;       // No script calls it, and its calls of the host leave RunState::depthLeft as it was.
   std::uint8_t inliningCost = 0;  // 0 until the optimiser has seen its body.
 };
 
@@ -14130,29 +14276,6 @@ class Verifier {
 };
 
 }  // namespace scriptengine::detail
-#endif
-
-// ---- support/assertion.h ----
-// States what the engine's own code relies on. The project's test builds define SCRIPTENGINE_ASSERTIONS for every file,
-// and stop at a statement that is false. In any other build the condition is compiled but never evaluated.
-
-#ifdef SCRIPTENGINE_ASSERTIONS
-#include <cstdio>
-#include <cstdlib>
-
-namespace scriptengine::detail {
-
-[[noreturn]] inline void FailAssertion(const char* claim, const char* file, int line) {
-  std::fprintf(stderr, "%s:%d: the engine's assertion failed: %s\n", file, line, claim);
-  std::abort();
-}
-
-}  // namespace scriptengine::detail
-
-#define SCRIPTENGINE_ASSERT(condition) \
-  ((condition) ? void() : ::scriptengine::detail::FailAssertion(#condition, __FILE__, __LINE__))
-#else
-#define SCRIPTENGINE_ASSERT(condition) static_cast<void>(sizeof(static_cast<bool>(condition)))
 #endif
 
 // ---- ir/program.h ----
@@ -14597,7 +14720,7 @@ struct Activation {
 
   bool isYield = false;  // That call is a Yield.
 
-  static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
+  static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.state.scope->context); }
 
   void Push(RunLink& link, CallPart& part, std::int32_t ofDepth) {
     part.runner = parts ? parts->runner : link.owner;
@@ -14637,7 +14760,7 @@ inline CallFrame* PushFrame(Runtime& runtime, RoutineForm& form, std::int32_t de
     frame = static_cast<CallFrame*>(form.spares.back());
     form.spares.pop_back();
   }
-  Activation::Of(runtime).Push(*runtime.scope, *frame, depth);
+  Activation::Of(runtime).Push(*runtime.state.scope, *frame, depth);
   return frame;
 }
 
@@ -14699,8 +14822,7 @@ SCRIPTENGINE_COLD inline void RunAllDeferred(Runtime& runtime, RunLink& link, Ac
   std::optional<Failure> first;
   const std::int64_t budgetLeft = state.budgetLeft;
   const bool interrupted = runtime.Interrupted();
-  const ThreadStack stack = ThreadStack::Current();
-  if (interrupted) state.stackLimit.store(stack.Floor(link.frame, state.stackBytes, stack.reserve));
+  if (interrupted) state.stackLimit.store(ThreadStack::FloorOfRun(link.frame, state.stackBytes));
   for (;;) {
     if (state.failed) {
       runtime.EndFailedRun(link);
@@ -14856,7 +14978,7 @@ class Script final : public EntryPoint {
   SCRIPTENGINE_ALWAYS_INLINE void Run(Point start, const Prepare& prepare) {
     Runtime& owner = *runtime;
     RunState& state = owner.state;
-    const std::ptrdiff_t first = SCRIPTENGINE_UNLIKELY(owner.scope) ? owner.thread->top - owner.thread->base : 0;
+    const std::ptrdiff_t first = SCRIPTENGINE_UNLIKELY(state.scope) ? owner.thread->top - owner.thread->base : 0;
     Activation run;
     RunLink link(start.script, this, &run);
     const RunScope scope(owner, link);
@@ -15391,9 +15513,10 @@ class CoroutineBase : public Native {
   SCRIPTENGINE_ALWAYS_INLINE void RunOnOwnThread(Runtime& runtime, const RunLink& link, const std::int32_t& depth,
                                                  const Body& body) {
     if (SCRIPTENGINE_UNLIKELY(!EnsureThread(runtime))) return runtime.OutOfMemory();
-    const Heap::Pin before(runtime.heap, Value::Of(Tag::Thread, std::exchange(runtime.thread, thread_)));
+    // That needs no pin: it is the runtime's first thread, or belongs to a coroutine that is running.
+    Thread* const before = std::exchange(runtime.thread, thread_);
     Run(runtime, link, depth, body);
-    runtime.thread = static_cast<Thread*>(before.Get().object);
+    runtime.thread = before;
     if (state != State::Suspended) EmptyThread();
   }
 
@@ -15461,7 +15584,10 @@ class BacktraceMaker final : private FrameVisitor {
 
  private:
   explicit BacktraceMaker(const Runtime& runtime)
-      : run_(runtime.scope), running_(runtime.running), thread_(runtime.thread), top_(thread_->top - thread_->base) {}
+      : run_(runtime.state.scope),
+        running_(runtime.running),
+        thread_(runtime.thread),
+        top_(thread_->top - thread_->base) {}
 
   void Visit(const RunLink& run, const Routine& routine, Position site) override {
     LeaveRunsUpTo(&run);
@@ -16208,7 +16334,8 @@ class StackWatch {
     const std::uintptr_t here = StackAddress();
     const ThreadStack stack = ThreadStack::Current();
     // A run on another fibre says nothing about this stack.
-    const bool inRun = runtime.scope && runtime.heap.GetReporter().Guard().nesting.IsInside(here, runtime.scope->frame);
+    const bool inRun =
+        runtime.state.scope && runtime.heap.GetReporter().Guard().nesting.IsInside(here, runtime.state.scope->frame);
     const std::uintptr_t left = inRun ? here - std::min(here, runtime.state.stackLimit.load()) : 0;
     floor_ = stack.Floor(here, inRun ? left + allowance_ / 4 : allowance_, stack.reserve / 2);
   }
@@ -16366,7 +16493,6 @@ class Coroutine final : public CoroutineBase {
 
   void Resume(Runtime& runtime, const Value& handed) override {
     if (!MayResume(runtime)) return;
-    const Heap::Pin pin(runtime.heap, AsValue());
     Continue(runtime, handed);
     StopIfAsked(runtime);
   }
@@ -16400,6 +16526,7 @@ class Coroutine final : public CoroutineBase {
   }
 
  private:
+  // It keeps the coroutine alive while that runs, since a part leads to its runner.
   Object* Owner() { return run_.parts ? static_cast<Object*>(run_.parts) : this; }
 
   SCRIPTENGINE_ALWAYS_INLINE void Continue(Runtime& runtime, const Value& handed) {
@@ -16584,7 +16711,7 @@ SCRIPTENGINE_COLD inline void* AddressOfCallback(Runtime& runtime, TypedFunction
 SCRIPTENGINE_COLD inline void DeferPushed(Runtime& runtime, CompiledScript* script, std::uint32_t entry,
                                           std::uint32_t count) {
   Activation& run = Activation::Of(runtime);
-  Object* runner = run.parts ? run.parts->runner : runtime.scope->owner;
+  Object* runner = run.parts ? run.parts->runner : runtime.state.scope->owner;
   if (run.maySuspend && !static_cast<Coroutine*>(runner)->WatchForItsEnd(runtime)) return runtime.OutOfMemory();
   auto* deferred = runtime.heap.New<DeferredCall>(runtime.heap.GetMemory());
   if (!deferred) return runtime.OutOfMemory();
@@ -16595,7 +16722,7 @@ SCRIPTENGINE_COLD inline void DeferPushed(Runtime& runtime, CompiledScript* scri
         run.parts->isDeferred ? static_cast<DeferredCall*>(run.parts)->frame : static_cast<CallFrame*>(run.parts);
   }
   runtime.Drop(count);
-  run.Push(*runtime.scope, *deferred, run.depth);
+  run.Push(*runtime.state.scope, *deferred, run.depth);
 }
 
 SCRIPTENGINE_COLD inline void RefuseToSuspend(Runtime& runtime) {
@@ -18120,8 +18247,8 @@ class Emitter : public Builder, public ValueCode {
   }
 
   Unit& unit;
-  Vector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
-  Operand frame;            // In a routine that has parameters, the address of its call's block.
+  InlineVector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
+  Operand frame;                  // In a routine that has parameters, the address of its call's block.
   bool writesParameters = false;
 
  private:
@@ -21897,10 +22024,10 @@ class JumpSources {
 
 struct Liveness {
   explicit Liveness(const Body& body)
-      : spans(body.registers.size(), body.code.get_allocator()), loops(body.code.get_allocator()) {
-    Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
+      : spans(body.registers.size(), {}, body.code.get_allocator()), loops(body.code.get_allocator()) {
+    InlineVector<std::uint32_t, 32> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
     // The first basic block that touches each register; kNever once another does, or if it starts with a read.
-    Vector<std::uint32_t> homeBlocks(body.registers.size(), LiveSpan::kNever, body.code.get_allocator());
+    InlineVector<std::uint32_t, 32> homeBlocks(body.registers.size(), LiveSpan::kNever, body.code.get_allocator());
     std::uint32_t block = 0;
     for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) spans[parameter].start = 0;
     for (std::uint32_t index = 0; index < Count(body.code); ++index) {
@@ -21927,7 +22054,7 @@ struct Liveness {
     if (!loops.empty()) StretchOverLoops(homeBlocks, JumpSources(body, labelTimes));
   }
 
-  Vector<LiveSpan> spans;
+  InlineVector<LiveSpan, 32> spans;
   Vector<Loop> loops;  // One for each backward jump, in the order of their ends.
 
  private:
@@ -21976,14 +22103,14 @@ constexpr std::uint32_t TimeOf(TimedId timed) { return static_cast<std::uint32_t
 constexpr std::uint32_t IdOf(TimedId timed) { return static_cast<std::uint32_t>(timed); }
 
 // The registers from `first` on that are ever read, in the order in which their spans start.
-inline Vector<TimedId> RegistersByStart(const Liveness& liveness, RegisterId first) {
-  Vector<TimedId> order(liveness.spans.get_allocator());
-  for (RegisterId id = first; id < Count(liveness.spans); ++id) {
-    if (liveness.spans[id].reads > 0) order.push_back(AtTime(liveness.spans[id].start, id));
+struct RegistersByStart : InlineVector<TimedId, 32> {
+  RegistersByStart(const Liveness& liveness, RegisterId first) : InlineVector(liveness.spans.get_allocator()) {
+    for (RegisterId id = first; id < Count(liveness.spans); ++id) {
+      if (liveness.spans[id].reads > 0) push_back(AtTime(liveness.spans[id].start, id));
+    }
+    if (!std::is_sorted(begin(), end())) Sort(begin(), end());
   }
-  if (!std::is_sorted(order.begin(), order.end())) Sort(order.begin(), order.end());
-  return order;
-}
+};
 
 class SlotSharing {
  public:
@@ -22007,7 +22134,7 @@ class SlotSharing {
  private:
   // A heap of all slots, each with the time at which it becomes free. The times are inverted, so the earliest is on
   // top.
-  Vector<TimedId> slots_;
+  InlineVector<TimedId, 32> slots_;
 };
 
 }  // namespace scriptengine::detail
@@ -22032,7 +22159,7 @@ struct FrameLayout {
     bytes = OffsetOf(body.parameterCount + slots.Size());
   }
 
-  Vector<std::uint32_t> offsets;
+  InlineVector<std::uint32_t, 32> offsets;
   std::uint32_t bytes;
 
  private:
@@ -22523,8 +22650,8 @@ class Translator {
   FrameLayout frame_;
   Vector<Word>& code_;
   Vector<Translation::Site>& sites_;
-  Vector<std::uint32_t> labels_;
-  Vector<std::uint32_t> targets_;
+  InlineVector<std::uint32_t, 32> labels_;
+  InlineVector<std::uint32_t, 32> targets_;
   const Instruction* next_ = nullptr;
   bool runsOn_ = false;  // The code so far goes on with the instruction after it in the body.
   // The latest instruction that Start has begun. Its opcode is Move if it is already the second half of something.
@@ -22547,8 +22674,8 @@ class Translator {
 
 // ---- ir/outermost_call.h ----
 // A whole call of a routine from a host that is inside no other. Each back end makes its Executor::EntryFor of this and
-// its own way of running, so that both share one native frame. It does what a RunScope does, but has only the program
-// to remember while the script runs.
+// its own way of running, so that both share one native frame. It does what a RunScope does, but has only the run's
+// state to remember while the script runs.
 
 namespace scriptengine::detail {
 
@@ -22583,6 +22710,9 @@ class RoutineFunction : public TypedFunction {
   Target target_ = {};
 };
 
+// That of the CallOutermost in progress, while nothing is nested in it.
+inline Program& OutermostProgram(const RunState& state) { return *static_cast<Program*>(state.scope->code); }
+
 // Ends the run however its scope is left, even by the cancellation of the thread.
 struct OutermostRunEnd {
   SCRIPTENGINE_ALWAYS_INLINE ~OutermostRunEnd() { RunScope::EndOutermost(program.runtime, program.hostRun); }
@@ -22591,10 +22721,12 @@ struct OutermostRunEnd {
 };
 
 // For a run that has failed, or has warnings.
-SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(Program& program, Slot result) {
+SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(RunState& state, Slot result) {
+  Program& program = OutermostProgram(state);
   {
     const OutermostRunEnd end = {program};
     program.hostRun.structResult = nullptr;
+    state.mayHaveWarnings = false;
     CallVirtual(&Program::Conclude, program, program.hostRun);
   }
   return OutcomeOfCall(program.runtime, result);
@@ -22602,7 +22734,8 @@ SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(Program& program, Slot re
 
 #if SCRIPTENGINE_EXCEPTIONS
 // For the exception that is being handled.
-SCRIPTENGINE_COLD inline void FailOutermost(Program& program) {
+SCRIPTENGINE_COLD inline void FailOutermost(const RunState& state) {
+  Program& program = OutermostProgram(state);
   try {
     program.runtime.FailWithException();
   } catch (...) {
@@ -22614,26 +22747,28 @@ SCRIPTENGINE_COLD inline void FailOutermost(Program& program) {
 
 template <class Run>
 SCRIPTENGINE_ALWAYS_INLINE CallOutcome CallOutermost(const Callee& callee, const Slot* arguments, Run run) {
-  Runtime& runtime = *callee.runtime;
   const RoutineFunction::Target& target = RoutineFunction::TargetOf(callee);
-  // The call may replace the target, so what is needed after it is read first.
-  Program& program = *target.program;
-  RunState& state = *target.state;
-  const std::uintptr_t floor = ThreadStack::FloorAtHand(StackAddress(), state.stackBytes);
-  if (SCRIPTENGINE_UNLIKELY(runtime.scope) || SCRIPTENGINE_UNLIKELY(floor == 0)) return CallFromHost(callee, arguments);
-  RunScope::BeginOutermost(runtime, state, program.hostRun, StackAddress(), floor);
+  RunState& state = *target.state;  // The call may replace the target.
+  const std::uintptr_t here = StackAddress();
+  std::uintptr_t floor = 0;
+  if (SCRIPTENGINE_UNLIKELY(state.runningAt.load(std::memory_order_relaxed) != 0) ||
+      SCRIPTENGINE_UNLIKELY(!ThreadStack::FloorAtHand(here, state.stackBytes, floor))) {
+    return CallFromHost(callee, arguments);
+  }
+  RunScope::BeginOutermost(state, target.program->hostRun, here, floor);
   Slot result = 0;
 #if SCRIPTENGINE_EXCEPTIONS
   try {
-    result = run(target);
+    result = run(target, state);
   } catch (...) {
-    FailOutermost(program);
+    FailOutermost(state);
   }
 #else
-  result = run(target);
+  result = run(target, state);
 #endif
-  if (SCRIPTENGINE_UNLIKELY(state.failed || program.hasWarnings)) return ConcludeOutermost(program, result);
-  RunScope::Leave(runtime, state);
+  if (SCRIPTENGINE_UNLIKELY(state.failed) || SCRIPTENGINE_UNLIKELY(state.mayHaveWarnings))
+    return ConcludeOutermost(state, result);
+  RunScope::Leave(state);
   return {result, nullptr};
 }
 
@@ -22712,7 +22847,7 @@ class Interpreter final : public Executor {
   };
 
   static CallOutcome RunFromHost(const Callee& callee, const Slot* arguments) {
-    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target) {
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target, RunState&) {
       return static_cast<Interpreter*>(target.executor)->RunOnThread(*target.routine, arguments);
     });
   }
@@ -22802,7 +22937,7 @@ class Interpreter final : public Executor {
     SlotAt(frame, kReturnSlot) = ToSlot(CodeOf(routine) + kExitWord);
     const Slot* const end = arguments + routine.parameterCount;
     for (char* slot = frame; arguments != end; slot += kSlotBytes) SlotAt(slot, kFirstParameter) = *arguments++;
-    return {runtime_, thread, CodeOf(routine), frame, runtime_.scope};
+    return {runtime_, thread, CodeOf(routine), frame, runtime_.state.scope};
   }
 
   // The innermost comes first. The cursor is at an instruction that has called the host or has failed.
@@ -22855,10 +22990,8 @@ class Core final {
 
   // A failure has been reported, here and below.
   Result<Runtime*> Open() {
-    if (SCRIPTENGINE_UNLIKELY(!world_) && !TryToMake()) return Report(Abandon());
-    if (SCRIPTENGINE_UNLIKELY(world_->memory.InAllocator())) return Misuse(kInAllocator);
-    if (SCRIPTENGINE_UNLIKELY(!world_->heap.owner)) return Misuse("the engine is closing");
-    return &Runtime::Of(world_->heap);
+    Runtime* runtime = IfOpen();
+    return SCRIPTENGINE_UNLIKELY(!runtime || world_->memory.InAllocator()) ? MakeOrRefuse() : runtime;
   }
 
   // Null unless the engine is open. It reports nothing, so a destructor may ask at any time.
@@ -22890,7 +23023,7 @@ class Core final {
   Executor* RunningBackend() {
     if (!world_ || !world_->heap.owner || world_->memory.InAllocator() || world_->heap.collector.IsRunning())
       return nullptr;
-    const RunLink* run = Runtime::Of(world_->heap).scope;
+    const RunLink* run = state.scope;
     return run && reporter.Guard().nesting.IsInside(StackAddress(), run->frame) ? world_->executor.get() : nullptr;
   }
 
@@ -22967,7 +23100,14 @@ class Core final {
 
   bool IsRunning() {
     if (reporter.Guard().Busy()) return true;
-    return world_ && (world_->memory.InAllocator() || world_->heap.Busy() || Runtime::Of(world_->heap).scope);
+    return world_ && (world_->memory.InAllocator() || world_->heap.Busy() || state.scope);
+  }
+
+  SCRIPTENGINE_COLD Result<Runtime*> MakeOrRefuse() {
+    if (!world_ && !TryToMake()) return Report(Abandon());
+    if (world_->memory.InAllocator()) return Misuse(kInAllocator);
+    if (!world_->heap.owner) return Misuse("the engine is closing");
+    return &Runtime::Of(world_->heap);
   }
 
   SCRIPTENGINE_NOINLINE bool TryToMake() {
@@ -22983,8 +23123,8 @@ class Core final {
     Runtime* runtime = heap.Open() ? heap.New<Runtime>(heap, state, options) : nullptr;
     heap.owner = runtime;
     if (runtime) runtime->lastsUntilExit = isGlobal_;
-    return runtime && (runtime->thread = heap.NewThread()) != nullptr && Offer(heap.New<Builtin>(BuiltinId::Declare)) &&
-           Offer(heap.New<Builtin>(BuiltinId::NewVar)) &&
+    return runtime && (runtime->thread = runtime->firstThread = heap.NewThread()) != nullptr &&
+           Offer(heap.New<Builtin>(BuiltinId::Declare)) && Offer(heap.New<Builtin>(BuiltinId::NewVar)) &&
            Offer(heap.New<Builtin>(BuiltinId::Compile, &Helper<CompileAndName>()));
   }
 
@@ -24564,6 +24704,7 @@ SCRIPTENGINE_NOINLINE Result<> StoreGlobal(Core& core, std::string_view name, co
 
 // To the stack a coroutine is its thread's face.
 inline Result<Value> ValueForStack(Runtime& runtime, const Offer& offer) {
+  if (offer.kind != Offer::Kind::Held) return ValueOfOffer(runtime, offer);
   Result<Value> value = ValueOfOffer(runtime, offer);
   if (!value || RoleOf(*value) != Role::Coroutine) return value;
   Thread* thread = static_cast<CoroutineBase*>(value->object)->EnsureThread(runtime);
@@ -24945,7 +25086,7 @@ constexpr std::size_t kStepsInRound = 64;
 
 // False, with the failure pending, if the run must end. Outside a run, as when a constant is made, work is free.
 inline bool Spend(Runtime& runtime, std::size_t steps) {
-  if (steps < kStepsInRound || !runtime.scope) return true;
+  if (steps < kStepsInRound || !runtime.state.scope) return true;
   if (runtime.options.budget != 0) runtime.state.budgetLeft -= static_cast<std::int64_t>(steps / kStepsInRound) - 1;
   return runtime.Poll();
 }
@@ -28110,6 +28251,7 @@ class Unit : public Program {
     code.symbol = &function;
     code.hostSignature = &signature;
     code.isShortcut = isShortcut;
+    code.isEntryOnly = true;
     code.parameterCount = isShortcut ? 1 : signature.count;
     for (std::uint32_t index = 0; !isShortcut && index < signature.count; ++index)
       code.parameterCount += signature.parameters[index]->IsString() ? 1U : 0U;
@@ -28164,7 +28306,7 @@ class Unit : public Program {
     if (symbols.FileAt(position)) return runtime.Fail(NullUseText(member));
     if (std::exchange(warned_.Insert(position, false), true)) return;
     nullUses_.push_back({&member, position});
-    hasWarnings = true;
+    hasWarnings = runtime.state.mayHaveWarnings = true;
   }
 
   // Undoes what failed code could not, and gives the run's warnings. The handler that hears them may run scripts, so a
@@ -28353,12 +28495,16 @@ inline constexpr BinaryOperator kBinaryOperators[] = {
 constexpr int kUnaryPrecedence = 100;
 enum class UnaryOperator : std::uint8_t { Plus, Minus, Not, Complement };
 
-// For each byte, a bit for each row whose spelling starts with it. That spares the lexer a walk through the table.
+constexpr std::uint32_t kBitsOfRow = 5;
+
+// For each byte, a packed list of the rows whose spelling starts with it, counted from 1. That spares the
+// lexer a walk through the table.
 inline constexpr std::array<std::uint32_t, 256> kOperatorsByFirstByte = [] {
-  static_assert(std::size(kBinaryOperators) <= 32);
+  static_assert(std::size(kBinaryOperators) < 1U << kBitsOfRow);
   std::array<std::uint32_t, 256> rows{};
-  for (std::size_t row = 0; row < std::size(kBinaryOperators); ++row) {
-    rows[static_cast<unsigned char>(kBinaryOperators[row].spelling[0])] |= 1U << row;
+  for (std::uint32_t row = 0; row < std::size(kBinaryOperators); ++row) {
+    std::uint32_t& list = rows[static_cast<unsigned char>(kBinaryOperators[row].spelling[0])];
+    list = list << kBitsOfRow | (row + 1);
   }
   return rows;
 }();
@@ -28366,10 +28512,11 @@ inline constexpr std::array<std::uint32_t, 256> kOperatorsByFirstByte = [] {
 // The longest operator that the text starts with, or null. The text is not empty.
 inline const BinaryOperator* BinaryOperatorAt(std::string_view text) {
   const BinaryOperator* longest = nullptr;
-  const BinaryOperator* row = kBinaryOperators;
-  for (std::uint32_t rows = kOperatorsByFirstByte[static_cast<unsigned char>(text[0])]; rows != 0; rows >>= 1, ++row) {
+  for (std::uint32_t rows = kOperatorsByFirstByte[static_cast<unsigned char>(text[0])]; rows != 0;
+       rows >>= kBitsOfRow) {
+    const BinaryOperator* row = &kBinaryOperators[rows % (1U << kBitsOfRow) - 1];
     const std::string_view spelling = row->spelling;
-    const bool matches = (rows & 1) && (spelling.size() == 1 || (text.size() > 1 && text[1] == spelling[1]));
+    const bool matches = spelling.size() == 1 || (text.size() > 1 && text[1] == spelling[1]);
     if (matches && (!longest || row->spelling.size() > longest->spelling.size())) longest = row;
   }
   return longest;
@@ -30433,7 +30580,8 @@ class Lexer {
 
   void RereadAsName() { kind_ = Token::Name; }
 
-  // Most tokens of a game are classic names and lone signs. Those take no further call, and so this needs no frame.
+  // Most tokens of a game are classic names, lone signs and `=`. Those take no further call, and so this needs no
+  // frame.
   SCRIPTENGINE_NOINLINE void Advance() {
     const char* at = previousEnd_ = at_;
     while (IsBlank(*at)) ++at;
@@ -30444,6 +30592,11 @@ class Lexer {
       kind_ = sign;
     } else if (IsNameByte(*at)) {
       ScanClassicWord();
+    } else if (*at == '=' && at[1] != '=') {
+      at_ = at + 1;
+      kind_ = Token::Assign;
+    } else if (*at == '"') {
+      ScanQuoted();
     } else {
       ScanAny();
     }
@@ -30460,6 +30613,13 @@ class Lexer {
     return Token::Bad;
   }
 
+  static const char* EndOfLine(const char* at, const char* end) {
+    for (;; ++at) {
+      while (static_cast<unsigned char>(*at) > '\r') ++at;
+      if (*at == '\n' || *at == '\r' || at == end) return at;
+    }
+  }
+
   // Skips comments too. False at one that is never closed.
   bool SkipBlanks() {
     const char* const end = End();
@@ -30470,7 +30630,7 @@ class Lexer {
         return true;
       }
       if (at[1] == '/') {
-        while (*at != '\n' && *at != '\r' && at != end) ++at;
+        at = EndOfLine(at, end);
         continue;
       }
       const std::size_t close = std::string_view(at, static_cast<std::size_t>(end - at)).find("*/", 2);
@@ -30502,6 +30662,11 @@ class Lexer {
   }
 
   SCRIPTENGINE_NOINLINE void ScanNumber() { kind_ = Number(); }
+
+  SCRIPTENGINE_NOINLINE void ScanQuoted() {
+    ++at_;
+    kind_ = Quoted();
+  }
 
   SCRIPTENGINE_NOINLINE Token ScanEdition2() {
     const edition2::Scanned scanned = edition2::Scanner(at_, End()).Scan();
@@ -30590,7 +30755,7 @@ class Lexer {
     return bits_ <= kLargest ? Token::Integer : Bad("this number does not fit in 32 bits");
   }
 
-  Token Fraction() {
+  SCRIPTENGINE_NOINLINE Token Fraction() {
     while (IsDigit(*at_)) ++at_;
     if (AsciiUpper(*at_) == 'E') {
       const char* digits = at_ + (at_[1] == '+' || at_[1] == '-' ? 2 : 1);
@@ -30854,6 +31019,7 @@ class TokenStream {
 
   // No statement starts with two names, so this finds the next declaration even where a brace is missing.
   bool AtDeclaration() const {
+    if (!Is(Token::Name)) return false;
     const bool keyword =
         IsName("FUNC") || IsName("INSTANCE") || IsName("PROTOTYPE") || IsName("CLASS") || IsName("EXTERN");
     return keyword && Peek() == Token::Name;
@@ -36925,18 +37091,10 @@ class ExpressionParser {
 
   // `weakest` is the lowest precedence that it takes an operator of.
   Node& Expression(int weakest = 1) {
-    Node* left = &Operand();
-    const bool mayAssign = !inTarget_ && !tokens_.inFor && !tokens_.IsLost();
-    if (IsAssignment(tokens_.lexer.Kind()) && IsAccess(*left) && mayAssign) return InnerAssignment(*left);
-    for (int level = Precedence(); level >= weakest; level = Precedence()) {
-      Node& chain = tokens_.NodeAround(Form::Binary, *left);
-      while (Precedence() == level) {
-        const Joiner joiner = TakeJoiner();
-        joiner.Append(chain, Expression(level + 1));
-      }
-      left = &tokens_.Finish(chain);
-    }
-    return *left;
+    Node& first = Operand();
+    if (tokens_.Is(Token::Operator)) return Operations(first, weakest);
+    const bool assigns = IsAssignment(tokens_.lexer.Kind()) && !inTarget_ && !tokens_.inFor && !tokens_.IsLost();
+    return assigns && IsAccess(first) ? InnerAssignment(first) : first;
   }
 
   // The expression that a statement starts with. It stops at an assignment's operator.
@@ -36965,6 +37123,20 @@ class ExpressionParser {
     const BinaryOperator* operation;  // Null for a plain `=`.
     Position position;
   };
+
+  // Most expressions are one operand, and need not pay for the frame of this.
+  SCRIPTENGINE_NOINLINE Node& Operations(Node& first, int weakest) {
+    Node* left = &first;
+    for (int level = Precedence(); level >= weakest; level = Precedence()) {
+      Node& chain = tokens_.NodeAround(Form::Binary, *left);
+      while (Precedence() == level) {
+        const Joiner joiner = TakeJoiner();
+        joiner.Append(chain, Expression(level + 1));
+      }
+      left = &tokens_.Finish(chain);
+    }
+    return *left;
+  }
 
   Joiner TakeJoiner() {
     const Joiner joiner = {tokens_.Is(Token::Assign) ? nullptr : tokens_.lexer.GetOperator(), tokens_.Where()};
@@ -37002,6 +37174,16 @@ class ExpressionParser {
   }
 
   Node& Operand() {
+    // Asking whether to stop takes as long as reading a name, so the two commonest operands ask only now and then.
+    constexpr unsigned kOperandsUnasked = 16;
+    if (++operands_ % kOperandsUnasked != 0 && !tokens_.IsLost()) {
+      if (tokens_.Is(Token::Integer)) return Number(TypeId::Int, tokens_.lexer.Bits());
+      if (tokens_.Is(Token::Name) && !IsDigit(tokens_.lexer.Spelling()[0])) return NameAndSuffixes();
+    }
+    return AnyOperand();
+  }
+
+  SCRIPTENGINE_NOINLINE Node& AnyOperand() {
     if (tokens_.IsLost() || tokens_.Stopped()) {
       tokens_.Lose();
       return Missing();
@@ -37073,7 +37255,10 @@ class ExpressionParser {
     Node& name = tokens_.TakeNode(Form::Name);
     name.isThis = isThis;
     const bool isCall = !isThis && tokens_.Is(Token::OpenParen);
-    if (!isCall && !tokens_.Is(Token::Dot) && !tokens_.Is(Token::OpenBracket)) return name;
+    return isCall || tokens_.Is(Token::Dot) || tokens_.Is(Token::OpenBracket) ? Suffixes(name, isCall) : name;
+  }
+
+  SCRIPTENGINE_NOINLINE Node& Suffixes(Node& name, bool isCall) {
     Node& chain = tokens_.NodeAround(Form::Postfix, name);
     if (isCall) {
       chain.Append(CallSuffix());
@@ -37110,6 +37295,7 @@ class ExpressionParser {
   }
 
   TokenStream& tokens_;
+  unsigned operands_ = 0;
   bool inTarget_ = false;  // Before the statement's own assignment operator, and outside all brackets.
 };
 
@@ -39130,7 +39316,7 @@ class Invocation {
 
   // Whether any code of the module is running, however far out.
   static bool InProgress(const State& state) {
-    const RunLink* scope = state.runtime.scope;
+    const RunLink* scope = state.runtime.state.scope;
     while (scope && scope->context != &state) scope = scope->outer;
     return scope != nullptr;
   }
@@ -39836,7 +40022,7 @@ class Entry final : public RoutineFunction {
   // The task becomes the inner coroutine of the caller, which this suspends as any Pause would.
   SCRIPTENGINE_NOINLINE Slot CallTask(Symbol& function, const Slot* arguments) const {
     const RunningCoroutine* caller = runtime->running;
-    if (!caller || caller->link != runtime->scope->outer) {
+    if (!caller || caller->link != runtime->state.scope->outer) {
       runtime->Fail(NotFromCoroutine(function), ErrorKind::Usage);
     } else if (Task* task = NewTaskFor(Unit::Current(state_), function, arguments)) {
       caller->coroutine->Await(*task);
@@ -40762,7 +40948,7 @@ class TypedCallCode {
 
   // `values` are those of the call's arguments.
   Operand Call(const Node& call, const Operand* values) {
-    Vector<Argument> arguments(code_.state.GetMemory());
+    InlineVector<Argument, 8> arguments(code_.state.GetMemory());
     for (const Node& argument : ArgumentsOf(call))
       arguments.push_back({*values++, argument.wanted, argument.passedAs, argument.Has(kIsChanged)});
     return Call(*call.symbol, call.type, arguments.data(), arguments.size());
@@ -40981,7 +41167,7 @@ class TypedCallCode {
 
   Emitter& code_;
   KnownParts parts_;
-  Vector<Operand> slots_;
+  InlineVector<Operand> slots_;
   Vector<Operand> held_;  // The host's containers that the call needs, and that are freed after it.
 };
 
@@ -41032,7 +41218,7 @@ class CallCode {
   ExpressionEmitter& expressions_;
   TypedCallCode typedCalls_;
   StackCallCode stackCalls_;
-  Vector<Operand> arguments_;  // Of the calls that are being compiled, the innermost last.
+  InlineVector<Operand> arguments_;  // Of the calls that are being compiled, the innermost last.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -41538,7 +41724,7 @@ class ExpressionCode final : public ExpressionEmitter {
 
   Emitter& code_;
   CallCode calls_;
-  Vector<Pending> pending_;  // The operands of the chains that are being compiled, the innermost last.
+  InlineVector<Pending> pending_;  // The operands of the chains that are being compiled, the innermost last.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -41566,8 +41752,9 @@ class FrameCode {
     for (const Symbol& local : Children(owner_)) AddLocal(local);
     if (summary_.mayBeReentered) {
       outerRun_ = code_.Load(kPointerScalar, EntryMark());
-      IfEnteredAgain([&] { code_.CallHelper<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
-                     [&] { code_.Store(EntryMark(), code_.Load(kPointerScalar, {Constant(&code_.runtime.scope)})); });
+      IfEnteredAgain(
+          [&] { code_.CallHelper<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
+          [&] { code_.Store(EntryMark(), code_.Load(kPointerScalar, {Constant(&code_.runtime.state.scope)})); });
     }
     for (const Symbol& local : Children(owner_)) {
       if (!local.IsParameter() || !local.inMemory) continue;
@@ -44530,7 +44717,7 @@ class LeanEntryCode {
     code_.Bind(code_.NewLabel());
     code_.At(kNowhere);
     if (entry_.isShortcut) {
-      code_.Branch(Condition::NotEqual, code_.Load(kPointerScalar, {Constant(&code_.runtime.scope)}),
+      code_.Branch(Condition::NotEqual, code_.Load(kPointerScalar, {Constant(&code_.runtime.state.scope)}),
                    Constant(kPointerScalar, 0), declined_);
     }
     bool makesString = false;
@@ -47766,8 +47953,9 @@ class ReferenceLowering {
   };
 
   void ChooseSlots() {
-    Vector<std::uint32_t> collectionsBefore(body_.code.size() + 1, body_.code.get_allocator());  // Each instruction.
-    Vector<Writes> writes(body_.bases.size(), body_.code.get_allocator());
+    InlineVector<std::uint32_t, 32> collectionsBefore(body_.code.size() + 1, 0,
+                                                      body_.code.get_allocator());  // Each instruction.
+    InlineVector<Writes> writes(body_.bases.size(), {}, body_.code.get_allocator());
     for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
       const Instruction& instruction = body_.code[index];
       const bool collects = CollectingOf(instruction) != Collecting::Never;
@@ -47868,7 +48056,7 @@ class ReferenceLowering {
 
   Body& body_;
   Runtime& runtime_;
-  Vector<std::uint32_t> slotOf_;  // Of each reference.
+  InlineVector<std::uint32_t, 32> slotOf_;  // Of each reference.
   std::uint32_t slotCount_ = 0;
 };
 
@@ -53170,13 +53358,13 @@ class Watcher final : public Monitor {
   LiveRun NewRun() const {
     const CallStack& stack = session->stack;
     const RunningCoroutine* running = runtime_.running;
-    const bool isNested = !stack.runs.empty() && stack.runs.back().link == runtime_.scope;
-    CoroutineBase* own = running && running->link == runtime_.scope && !isNested ? running->coroutine : nullptr;
+    const bool isNested = !stack.runs.empty() && stack.runs.back().link == runtime_.state.scope;
+    CoroutineBase* own = running && running->link == runtime_.state.scope && !isNested ? running->coroutine : nullptr;
     const LiveRun* outer = stack.runs.empty() ? nullptr : &stack.runs.back();
     const std::int64_t depth = own     ? DepthOfFirstCall(*own)
                                : outer ? outer->depth + static_cast<std::int64_t>(stack.Size() - outer->firstFrame)
                                        : 0;
-    return {runtime_.scope, running ? &running->coroutine->Outermost() : nullptr, own, stack.Size(), depth};
+    return {runtime_.state.scope, running ? &running->coroutine->Outermost() : nullptr, own, stack.Size(), depth};
   }
 
   void BeginRun(Routine& routine, const Slot* arguments) {
@@ -53618,6 +53806,7 @@ enum class Optimisation : std::uint8_t {
   FramelessLeaves,
   DivisionByShift,
   // The rest are only for x86.
+  UncheckedCalls,
   DivisionByReciprocal,
   MultiplicationByShift,
   ThreeAddressAddition,
@@ -53675,9 +53864,9 @@ class CodeBuffer {
   bool Uses(Optimisation optimisation) const { return surroundings_.optimisations.Has(optimisation); }
   std::uint32_t Offset() const { return out_.Offset(); }
 
-  void ExpectCalls(std::uint32_t count) {
-    calls_.reserve(count);
-    checks_.reserve(count);
+  void ExpectCalls(std::uint32_t calls, std::uint32_t checks) {
+    calls_.reserve(calls);
+    checks_.reserve(checks);
   }
 
   // The first of `count` labels in a row.
@@ -53732,7 +53921,7 @@ class CodeBuffer {
     calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
     if (out_.IsListing()) List(mnemonic, address, "");
   }
-  // The instruction just written is the jump of a check. Every call of the host has one, so they take no labels: the
+  // The instruction just written is the jump of a check. Most calls have one, so they take no labels: the
   // nth leads to the nth of a row of calls, whose return address then says which check it was.
   void NoteCheck(const char* mnemonic) {
     if (out_.IsListing()) List(mnemonic, checks_.size(), "");
@@ -53757,10 +53946,10 @@ class CodeBuffer {
     std::uintptr_t target;
   };
 
-  Vector<std::uint32_t> labels_;
-  Vector<Reference> jumps_;
-  Vector<Reference> calls_;
-  Vector<std::uint32_t> checks_;
+  InlineVector<std::uint32_t, 32> labels_;
+  InlineVector<Reference> jumps_;
+  InlineVector<Reference> calls_;
+  InlineVector<std::uint32_t, 32> checks_;
   struct {
     std::uint32_t first;
     std::uint32_t bytesEach;
@@ -53789,6 +53978,7 @@ class Machine : public CodeBuffer {
       Range(0, 12) | Range(kFirstFloat, kFirstFloat + 7) | Range(kFirstFloat + 16, kFirstFloat + 29);
   static constexpr RegSet kCalleeSaved = Range(19, 28);
   static constexpr bool kPushesArguments = false;
+  static constexpr bool kHasFixedReturnSlot = false;
   static constexpr std::uint32_t kCallBytes = 4;
   static constexpr std::uint32_t kPushBytes = 4;  // The first instruction of OpenFrame.
 
@@ -54826,6 +55016,8 @@ namespace scriptengine::detail::jit {
 class Machine : public CodeBuffer, public X86Registers {
  public:
   static constexpr bool kPushesArguments = !kIs64;
+  // Whether all the calls of a routine leave their return address in one known place.
+  static constexpr bool kHasFixedReturnSlot = kIs64;
   static constexpr std::uint32_t kCallBytes = 5;
   static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
 
@@ -55204,6 +55396,7 @@ struct Translation {
   std::uintptr_t address = 0;
   std::uint32_t block = 0;
   std::uint32_t checkCallsAt = 0;
+  std::uint32_t diversionAt = 0;  // Where an unchecked call returns to once it has failed. The last site lies there.
   std::uint32_t pushedAt = kNoFrame;  // The offset of its prologue's second instruction.
   bool isLeaf = false;
   Translation* asCFunction = nullptr;
@@ -55240,12 +55433,21 @@ class CodeMap {
     return site != translation.sites.end() ? Call{translation.routine, site->position, site->trap} : Call{};
   }
 
+  // The address at which the call that returns there is to come back instead, so that it ends the run. Unwinders and
+  // backtraces take that address for the same call.
+  SCRIPTENGINE_COLD std::uintptr_t Diverted(std::uintptr_t returnAddress) {
+    Translation& translation = translations_.FirstFrom(KeyOf(returnAddress - 1))->value;
+    translation.sites.back().position = CallThatReturnsTo(returnAddress).position;
+    return translation.address + translation.diversionAt;
+  }
+
   // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
   // Stubs and unwinders call this, so it lets no exception out.
   SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
     const Call call = CallThatReturnsTo(returnAddress);
     if (!call.routine) return;
     Runtime& runtime = call.routine->program->runtime;
+    runtime.state.uncheckedCaller = 0;  // It may be this frame. Jit::Run puts back one that lies further out.
     const Slot* details = runtime.state.arguments;
     Catching(
         [&] {
@@ -55506,7 +55708,7 @@ inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint3
 }  // namespace scriptengine::detail::jit
 
 // ---- jit/stubs.h ----
-// The three pieces of machine code that all routines share. They hold no address of any engine. The entry stub saves
+// The pieces of machine code that all routines share. They hold no address of any engine. An entry stub saves
 // every callee-saved register, so a failure or an exception can drop the frames inside it without restoring anything.
 
 #include <cstdint>
@@ -55517,14 +55719,15 @@ struct Stubs {
   // Room for every callee-saved register, as a multiple of 16.
   static constexpr std::int32_t kEntryFrameBytes = 80;
 
-  // Calls a routine's code with RunState::arguments.
-  Slot (*enter)(const void* code, RunState* state) = nullptr;
+  // Calls a routine's code. The nth takes n arguments to their registers, and any more must be in RunState::arguments.
+  using Entry = Slot (*)(const void* code, RunState* state, const Slot* arguments);
+  Entry enter[Machine::kScriptArgumentCount + 1] = {};
   // Called to end the run. It comes back out of `enter`.
   CodeAddress fail = nullptr;
   // Stands in the cell of a routine that has no code yet. The caller has the routine in Machine::kScratch.
   const void* translate = nullptr;
 
-  std::uintptr_t Address() const { return reinterpret_cast<std::uintptr_t>(enter); }
+  std::uintptr_t Address() const { return reinterpret_cast<std::uintptr_t>(fail); }
 };
 
 // How far a function has got with its frame.
@@ -55566,8 +55769,11 @@ class StubWriter {
   SCRIPTENGINE_COLD Stubs Write(std::uintptr_t address, FrameHandler leave) {
     const LabelId fail = machine_.NewLabel();
     Stubs stubs;
-    stubs.enter = reinterpret_cast<decltype(stubs.enter)>(address + machine_.Offset());
-    WriteEntry();
+    for (std::uint32_t count = 0; count <= Machine::kScriptArgumentCount; ++count) {
+      machine_.AlignLoop();
+      stubs.enter[count] = reinterpret_cast<Stubs::Entry>(address + machine_.Offset());
+      WriteEntry(count);
+    }
     stubs.fail = reinterpret_cast<CodeAddress>(address + machine_.Offset());
     machine_.Bind(fail);
     WriteFail(leave);
@@ -55581,19 +55787,20 @@ class StubWriter {
  private:
   static Location Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
-  SCRIPTENGINE_COLD void WriteEntry() {
+  SCRIPTENGINE_COLD void WriteEntry(std::uint32_t count) {
     OpenFrame(Stubs::kEntryFrameBytes, kAbi == Abi::X86);
     ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
     Reach(FrameState::Entry);
     ArgumentPlacer placer;
-    for (const Reg reg : {Machine::kScratch, Machine::kState}) {
+    for (const Reg reg : {Machine::kScratch, Machine::kState, Machine::kIndexScratch}) {
       if (reg != kNoReg)
         machine_.Move(Pointer(reg), IncomingLocation(kPointerScalar, placer.Next(kPointerScalar), true));
     }
     ExchangeDepth(machine_, Direction::Restore, state_);
-    for (std::uint32_t index = 0; index != Machine::kScriptArgumentCount; ++index) {
+    for (std::uint32_t index = 0; index != count; ++index) {
       for (const Scalar type : {Scalar::U64, Scalar::F64})
-        machine_.Move(ScriptArgumentLocation(type, index, state_), InMemory(type, &state_.arguments[index]));
+        machine_.Move(ScriptArgumentLocation(type, index, state_),
+                      InMemory(type, Machine::kIndexScratch, std::int64_t{8} * index));
     }
     machine_.Call(Pointer(Machine::kScratch));
     ExchangeDepth(machine_, Direction::Save, state_);
@@ -55683,7 +55890,7 @@ constexpr std::size_t kLine = 64;
 
 // A region starts with its unwind record and its stubs. Routines follow from the second kMappingUnit on.
 struct RegionLayout {
-  static constexpr std::size_t kRecordBytes = 512;
+  static constexpr std::size_t kRecordBytes = 1024;
 
   std::uint8_t* start;
   std::size_t bytes;
@@ -56052,7 +56259,7 @@ class Region {
   bool IsEmpty() const { return freeUnits_ == Units(); }
 
   // The address of that many units in a row, or 0.
-  SCRIPTENGINE_COLD std::uintptr_t Take(std::size_t units, const CodeMap& owner) {
+  SCRIPTENGINE_COLD std::uintptr_t Take(std::size_t units, CodeMap& owner) {
     if (units > freeUnits_) return 0;
     const auto count = static_cast<std::ptrdiff_t>(units);
     const auto first = std::search_n(owners_.begin(), owners_.end(), count, nullptr);
@@ -56068,7 +56275,7 @@ class Region {
   }
 
   // Null unless some engine has taken that address.
-  const CodeMap* OwnerOf(std::uintptr_t address) const {
+  CodeMap* OwnerOf(std::uintptr_t address) const {
     const std::size_t unit = (address - FirstUnit()) / kMappingUnit;
     return unit < Units() ? owners_[unit] : nullptr;
   }
@@ -56100,7 +56307,7 @@ class Region {
     return WriteCode(address, assembler.Bytes(), assembler.Offset());
   }
 
-  UncountedVector<const CodeMap*> owners_;  // Of each unit after the first.
+  UncountedVector<CodeMap*> owners_;  // Of each unit after the first.
   std::size_t freeUnits_;
   RegionKind kind_;
   std::uint8_t* pages_ = nullptr;
@@ -56127,7 +56334,7 @@ namespace scriptengine::detail::jit {
 class Mapping {
  public:
   // Null if the system refuses. The pages are writable.
-  SCRIPTENGINE_COLD static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, const CodeMap& owner) {
+  SCRIPTENGINE_COLD static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, CodeMap& owner) {
     auto mapping = std::make_unique<Mapping>();
     mapping->units_ = AlignUp(bytes, kMappingUnit) / kMappingUnit;
     return mapping->Take(kind, owner) ? std::move(mapping) : nullptr;
@@ -56152,6 +56359,12 @@ class Mapping {
   std::uintptr_t Start() const { return start_; }
   std::uintptr_t End() const { return start_ + units_ * kMappingUnit; }
 
+  // For Runtime::divertReturn. A call leaves its return address just below its caller's stack pointer.
+  SCRIPTENGINE_COLD static void DivertReturn(std::uintptr_t caller) {
+    std::uintptr_t& returnAddress = reinterpret_cast<std::uintptr_t*>(caller)[-1];
+    returnAddress = OwnerOf(returnAddress - 1)->Diverted(returnAddress);
+  }
+
   // For tests.
   static std::size_t CountRegions() {
     const ProcessLock lock;
@@ -56169,7 +56382,7 @@ class Mapping {
     return first;
   }
 
-  SCRIPTENGINE_COLD bool Take(RegionKind kind, const CodeMap& owner) {
+  SCRIPTENGINE_COLD bool Take(RegionKind kind, CodeMap& owner) {
     const ProcessLock lock;
     std::size_t unitsSoFar = 0;
     Region** link = &Regions();
@@ -56197,10 +56410,10 @@ class Mapping {
     return owner != nullptr;
   }
 
-  static const CodeMap* OwnerOf(std::uintptr_t address) {
+  static CodeMap* OwnerOf(std::uintptr_t address) {
     const ProcessLock lock;
     for (const Region* region = Regions(); region; region = region->next) {
-      if (const CodeMap* owner = region->OwnerOf(address)) return owner;
+      if (CodeMap* owner = region->OwnerOf(address)) return owner;
     }
     return nullptr;
   }
@@ -56228,8 +56441,7 @@ class Arena {
   using BlockId = std::uint32_t;
   static constexpr BlockId kNoBlock = ~BlockId{0};
 
-  Arena(Memory& memory, const CodeMap& map, RegionKind kind)
-      : memory_(memory), map_(map), kind_(kind), blocks_(memory) {
+  Arena(Memory& memory, CodeMap& map, RegionKind kind) : memory_(memory), map_(map), kind_(kind), blocks_(memory) {
     std::fill(std::begin(free_), std::end(free_), kNoBlock);
   }
 
@@ -56306,7 +56518,7 @@ class Arena {
   }
 
   Memory& memory_;
-  const CodeMap& map_;
+  CodeMap& map_;
   RegionKind kind_;
   Vector<Block> blocks_;
   PagesApart apart_;
@@ -56467,15 +56679,20 @@ inline bool MakesCall(const Body& body, const Instruction& instruction) {
   return Has(instruction.op, kIsCall) || NeedsHelper(body, instruction);
 }
 
+// A plain function of the host's knows nothing of the engine, so only Runtime::FailCallerOfHost can fail its script.
+inline bool FailsOnlyByCallback(const Callee& callee) { return callee.direct && callee.runtime != nullptr; }
+
 struct Survey {
   // With `catchesCalls`, every host call goes through a C++ function that catches what it throws.
-  Survey(const Body& body, bool catchesCalls) {
+  Survey(const Routine& routine, const Body& body, bool catchesCalls, bool mayLeaveUnchecked) {
+    bool callsRoutines = false;
     for (const Instruction& instruction : body.code) {
       const OperandRange operands = body.OperandsOf(instruction);
       if (instruction.op == Op::CallHost) {
         callsC = true;
         (instruction.seldom ? lendsDepth : sharesDepth) = true;
         ++hostCalls;
+        uncheckedCalls += FailsOnlyByCallback(*instruction.callee) ? 1 : 0;
         if (catchesCalls || !instruction.callee->direct) {
           thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count + kCallerSlots : operands.count);
         } else if (!Machine::kPushesArguments && operands.count > kSurelyInRegisters) {
@@ -56486,6 +56703,7 @@ struct Survey {
         indexes |= operands.count > base + 1;
       } else {
         hasSeldom |= instruction.seldom;
+        callsRoutines |= instruction.op == Op::Call;
         callsScripts |= instruction.op == Op::Call || instruction.op == Op::EnterCall;
         callsC |= NeedsHelper(body, instruction);
         indexes |= instruction.op == Op::Switch;
@@ -56493,6 +56711,9 @@ struct Survey {
                  MayDivideByZero(body, instruction);
       }
     }
+    // A routine that it called would take over RunState::uncheckedCaller.
+    if (!mayLeaveUnchecked || catchesCalls || callsRoutines) uncheckedCalls = 0;
+    keepsDepth = sharesDepth && routine.isEntryOnly && !callsScripts;
   }
 
   bool IsLeaf() const { return !callsC && !callsScripts && !traps && !sharesDepth; }
@@ -56503,8 +56724,10 @@ struct Survey {
   bool indexes = false;
   bool sharesDepth = false;  // The host may look at RunState::depthLeft, so while this runs the count is kept there.
   bool lendsDepth = false;   // A seldom call may, and if nothing else does, it puts the count there itself.
+  bool keepsDepth = false;   // It shares the count, but both copies are equal from its start to its end.
   bool hasSeldom = false;
   std::uint32_t hostCalls = 0;
+  std::uint32_t uncheckedCalls = 0;  // Those among them that no test follows. See CodeMap::Diverted.
   std::uint32_t thunkSlots = 0;
   std::uint32_t stackArguments = 0;
 
@@ -56553,7 +56776,7 @@ class Allocation {
         spans_(liveness.spans),
         callCosts_(body.code.get_allocator()),
         usable_(usable) {
-    const Vector<TimedId> order = RegistersByStart(liveness, 0);
+    const RegistersByStart order(liveness, 0);
     if (order.empty()) return;
     Weigh(liveness.loops);
     for (RegisterId id = 0; id < body.parameterCount; ++id) {
@@ -56740,6 +56963,7 @@ class Frame {
     }
     ExchangeSaved(machine_, Direction::Save, allocation_.calleeSaved);
     ShareDepth(Direction::Save);
+    SetUncheckedCaller(InRegister(kPointerScalar, Machine::kStack));
     ParallelMove moves(machine_);
     ForEachParameter([&](RegisterId id, const Location& arrival) { moves.Add(LocationOf(id, arrival.type), arrival); });
     moves.Finish();
@@ -56754,11 +56978,12 @@ class Frame {
   void Close() {
     ExchangeSaved(machine_, Direction::Restore, allocation_.calleeSaved);
     ShareDepth(Direction::Restore);
+    SetUncheckedCaller(Immediate(kPointerScalar, 0));
     if (framed_) machine_.CloseFrame(bytes_);
   }
 
   void ShareDepth(Direction direction) {
-    if (survey_.sharesDepth) ExchangeDepth(machine_, direction, state_);
+    if (survey_.sharesDepth && !survey_.keepsDepth) ExchangeDepth(machine_, direction, state_);
   }
 
   // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back,
@@ -56792,13 +57017,17 @@ class Frame {
   Progress progress;
 
  private:
+  void SetUncheckedCaller(const Location& value) {
+    if (survey_.uncheckedCalls != 0) machine_.Move(InMemory(kPointerScalar, &state_.uncheckedCaller), value);
+  }
+
   // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
     if (!machine_.Uses(Optimisation::RegisterAllocation)) return 0;
     RegSet usable = Machine::kCallerSaved | Machine::kCalleeSaved;
     if constexpr (Machine::kState != kNoReg) {
       usable &= ~Only(Machine::kState % kRegCount);
-      if (survey_.callsScripts || (survey_.lendsDepth && !survey_.sharesDepth))
+      if (survey_.callsScripts || survey_.keepsDepth || (survey_.lendsDepth && !survey_.sharesDepth))
         usable &= ~Only(Machine::kDepth % kRegCount);
     }
     return usable;
@@ -56867,7 +57096,8 @@ class LoweringContext {
         options(settings),
         runtime(made.routine->program->runtime),
         state(runtime.state),
-        survey(code, settings.caughtCalls != nullptr),
+        survey(*made.routine, code, settings.caughtCalls != nullptr,
+               Machine::kHasFixedReturnSlot && target.Uses(Optimisation::UncheckedCalls)),
         frame(target, code, survey, state, settings.caller),
         start(target.NewLabel(code.labelCount + 1) + code.labelCount),
         exits_(code.code.get_allocator()) {}
@@ -57052,6 +57282,7 @@ class CallLowering {
     }
     RestoreAfterCall(to);
     if (!callee.fallible && !context_.options.caughtCalls) return;
+    if (context_.survey.uncheckedCalls != 0 && FailsOnlyByCallback(callee)) return;
     machine_.Check(InMemory(Scalar::U8, &context_.state.failed));
     context_.translation.checks.push_back(context_.position);
   }
@@ -57526,9 +57757,9 @@ class Lowering {
     translation.isLeaf = survey.IsLeaf() && !frame.ChecksStack();
     translation.sites.clear();
     translation.checks.clear();
-    translation.sites.reserve(survey.hostCalls);
-    translation.checks.reserve(survey.hostCalls);
-    machine_.ExpectCalls(survey.hostCalls);
+    translation.sites.reserve(survey.hostCalls + 1);
+    translation.checks.reserve(survey.hostCalls - survey.uncheckedCalls);
+    machine_.ExpectCalls(survey.hostCalls + 1, survey.hostCalls - survey.uncheckedCalls);
     translation.switchTable.resize(context_.body.entries.size());
     machine_.Bind(context_.start);
     context_.position = context_.body.code[0].position;
@@ -57544,6 +57775,7 @@ class Lowering {
     }
     if (context_.options.memoryWatch.IsExhausted()) return;
     context_.WriteExits();
+    if (survey.uncheckedCalls != 0) WriteDiversion();
     if (!translation.checks.empty()) WriteCheckExits();
     machine_.EndRoutine();
     for (std::size_t entry = 0; entry < context_.body.entries.size(); ++entry) {
@@ -57555,6 +57787,13 @@ class Lowering {
   SCRIPTENGINE_NOINLINE void LowerRest() {
     for (; context_.index < context_.body.code.size() && !context_.options.memoryWatch.IsExhausted(); ++context_.index)
       Lower(context_.body.code[context_.index]);
+  }
+
+  void WriteDiversion() {
+    machine_.EndRoutine();  // So that it does not start at the return address of another site.
+    context_.translation.diversionAt = machine_.Offset();
+    machine_.Call(Immediate(context_.options.stubs.fail));
+    context_.MarkSite();
   }
 
   void WriteCheckExits() {
@@ -57736,7 +57975,9 @@ class Jit final : public Executor {
         arena_(memory_, map_, RegionKind::Usual),
         framelessArena_(memory_, map_, RegionKind::Frameless),
         catchesCalls_(catchesCalls),
-        optimisations_(optimisations) {}
+        optimisations_(optimisations) {
+    runtime.divertReturn = &Mapping::DivertReturn;
+  }
 
   Backend Kind() const override { return Backend::Jit; }
 
@@ -57758,12 +57999,16 @@ class Jit final : public Executor {
 
   Slot Run(Routine& routine, const Slot* arguments) override {
     if (SCRIPTENGINE_UNLIKELY(!routine.translation)) return TranslateAndRun(routine, arguments);
+    const std::uintptr_t outerCaller = state_.uncheckedCaller;
     Slot result = 0;
     runtime_.Guarding([&] { result = Enter(state_, routine, arguments); });
+    state_.uncheckedCaller = outerCaller;
     return result;
   }
 
-  HostCall EntryFor(const Routine&) const override { return &RunFromHost; }
+  HostCall EntryFor(const Routine& routine) const override {
+    return routine.parameterCount <= Machine::kScriptArgumentCount ? &RunFromHost : &RunFromHostWithMany;
+  }
 
   CodeAddress AsLeaf(Routine& routine) override {
     if (!Translate(routine)) return nullptr;
@@ -57776,7 +58021,7 @@ class Jit final : public Executor {
   }
 
   SCRIPTENGINE_COLD void WalkFrames(FrameVisitor& visitor) override {
-    FrameWalk walk(map_, runtime_.scope, visitor);
+    FrameWalk walk(map_, runtime_.state.scope, visitor);
     if (catchesCalls_) return walk.FromCaughtCalls(caughtCalls_.innermost);
     walk.ByUnwinding();
   }
@@ -57817,23 +58062,30 @@ class Jit final : public Executor {
   __attribute__((no_sanitize("function")))  // That check reads a signature from before the code.
 #endif
   Slot
-  CallStub(const void* code, RunState& state) const {
-    return stubs_.enter(code, &state);
+  CallStub(std::size_t count, const void* code, RunState& state, const Slot* arguments) const {
+    return stubs_.enter[count](code, &state, arguments);
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot Enter(RunState& state, const Routine& routine, const Slot* arguments) const {
+    const std::size_t count = routine.parameterCount;
+    if (!SCRIPTENGINE_UNLIKELY(count > Machine::kScriptArgumentCount))
+      return CallStub(count, routine.code, state, arguments);
     // The volatile keeps these few words from becoming a call of memmove.
     volatile Slot* const passed = state.arguments;
-    const std::size_t count = routine.parameterCount;
-    if (!SCRIPTENGINE_UNLIKELY(count < 1)) passed[0] = arguments[0];
-    if (!SCRIPTENGINE_UNLIKELY(count < 2)) passed[1] = arguments[1];
-    for (std::size_t index = 2; SCRIPTENGINE_UNLIKELY(index < count); ++index) passed[index] = arguments[index];
-    return CallStub(routine.code, state);
+    for (std::size_t index = Machine::kScriptArgumentCount; index < count; ++index) passed[index] = arguments[index];
+    return CallStub(Machine::kScriptArgumentCount, routine.code, state, arguments);
   }
 
   static CallOutcome RunFromHost(const Callee& callee, const Slot* arguments) {
-    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target) {
-      return static_cast<const Jit*>(target.executor)->Enter(*target.state, *target.routine, arguments);
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target, RunState& state) {
+      const Routine& routine = *target.routine;
+      return static_cast<const Jit*>(target.executor)->CallStub(routine.parameterCount, routine.code, state, arguments);
+    });
+  }
+
+  static CallOutcome RunFromHostWithMany(const Callee& callee, const Slot* arguments) {
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target, RunState& state) {
+      return static_cast<const Jit*>(target.executor)->Enter(state, *target.routine, arguments);
     });
   }
 

@@ -35,12 +35,16 @@ struct ClosureType {
 struct Offer {
   enum class Kind : std::uint8_t { Number, Address, Text, Variable, Function, StackFunction, Held, Null, Nothing };
 
-  Kind kind = Kind::Null;
-  bool readOnly = false;
-  const Type* type = nullptr;  // Of a Number or Variable; what an Address points to.
-  Slot bits = 0;               // A Number, or the address of anything else.
-  std::size_t length = 0;      // Of Text.
-  Callee callee = {};          // A StackFunction has only the address.
+  // Without a constructor, GCC clears each offer with an instruction that is slow to start.
+  Offer(Kind what = Kind::Null, bool isConst = false, const Type* of = nullptr, Slot value = 0, std::size_t bytes = 0)
+      : kind(what), readOnly(isConst), type(of), bits(value), length(bytes) {}
+
+  Kind kind;
+  bool readOnly;
+  const Type* type;    // Of a Number or Variable; what an Address points to.
+  Slot bits;           // A Number, or the address of anything else.
+  std::size_t length;  // Of Text.
+  Callee callee = {};  // A StackFunction has only the address.
   const ClosureType* closure = nullptr;
   const VariadicCompiler* variadicCompiler = nullptr;  // Of a variadic Function.
 };

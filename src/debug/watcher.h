@@ -166,13 +166,13 @@ class Watcher final : public Monitor {
   LiveRun NewRun() const {
     const CallStack& stack = session->stack;
     const RunningCoroutine* running = runtime_.running;
-    const bool isNested = !stack.runs.empty() && stack.runs.back().link == runtime_.scope;
-    CoroutineBase* own = running && running->link == runtime_.scope && !isNested ? running->coroutine : nullptr;
+    const bool isNested = !stack.runs.empty() && stack.runs.back().link == runtime_.state.scope;
+    CoroutineBase* own = running && running->link == runtime_.state.scope && !isNested ? running->coroutine : nullptr;
     const LiveRun* outer = stack.runs.empty() ? nullptr : &stack.runs.back();
     const std::int64_t depth = own     ? DepthOfFirstCall(*own)
                                : outer ? outer->depth + static_cast<std::int64_t>(stack.Size() - outer->firstFrame)
                                        : 0;
-    return {runtime_.scope, running ? &running->coroutine->Outermost() : nullptr, own, stack.Size(), depth};
+    return {runtime_.state.scope, running ? &running->coroutine->Outermost() : nullptr, own, stack.Size(), depth};
   }
 
   void BeginRun(Routine& routine, const Slot* arguments) {

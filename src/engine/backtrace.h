@@ -25,7 +25,10 @@ class BacktraceMaker final : private FrameVisitor {
 
  private:
   explicit BacktraceMaker(const Runtime& runtime)
-      : run_(runtime.scope), running_(runtime.running), thread_(runtime.thread), top_(thread_->top - thread_->base) {}
+      : run_(runtime.state.scope),
+        running_(runtime.running),
+        thread_(runtime.thread),
+        top_(thread_->top - thread_->base) {}
 
   void Visit(const RunLink& run, const Routine& routine, Position site) override {
     LeaveRunsUpTo(&run);

@@ -32,10 +32,8 @@ class Core final {
 
   // A failure has been reported, here and below.
   Result<Runtime*> Open() {
-    if (SCRIPTENGINE_UNLIKELY(!world_) && !TryToMake()) return Report(Abandon());
-    if (SCRIPTENGINE_UNLIKELY(world_->memory.InAllocator())) return Misuse(kInAllocator);
-    if (SCRIPTENGINE_UNLIKELY(!world_->heap.owner)) return Misuse("the engine is closing");
-    return &Runtime::Of(world_->heap);
+    Runtime* runtime = IfOpen();
+    return SCRIPTENGINE_UNLIKELY(!runtime || world_->memory.InAllocator()) ? MakeOrRefuse() : runtime;
   }
 
   // Null unless the engine is open. It reports nothing, so a destructor may ask at any time.
@@ -67,7 +65,7 @@ class Core final {
   Executor* RunningBackend() {
     if (!world_ || !world_->heap.owner || world_->memory.InAllocator() || world_->heap.collector.IsRunning())
       return nullptr;
-    const RunLink* run = Runtime::Of(world_->heap).scope;
+    const RunLink* run = state.scope;
     return run && reporter.Guard().nesting.IsInside(StackAddress(), run->frame) ? world_->executor.get() : nullptr;
   }
 
@@ -144,7 +142,14 @@ class Core final {
 
   bool IsRunning() {
     if (reporter.Guard().Busy()) return true;
-    return world_ && (world_->memory.InAllocator() || world_->heap.Busy() || Runtime::Of(world_->heap).scope);
+    return world_ && (world_->memory.InAllocator() || world_->heap.Busy() || state.scope);
+  }
+
+  SCRIPTENGINE_COLD Result<Runtime*> MakeOrRefuse() {
+    if (!world_ && !TryToMake()) return Report(Abandon());
+    if (world_->memory.InAllocator()) return Misuse(kInAllocator);
+    if (!world_->heap.owner) return Misuse("the engine is closing");
+    return &Runtime::Of(world_->heap);
   }
 
   SCRIPTENGINE_NOINLINE bool TryToMake() {
@@ -160,8 +165,8 @@ class Core final {
     Runtime* runtime = heap.Open() ? heap.New<Runtime>(heap, state, options) : nullptr;
     heap.owner = runtime;
     if (runtime) runtime->lastsUntilExit = isGlobal_;
-    return runtime && (runtime->thread = heap.NewThread()) != nullptr && Offer(heap.New<Builtin>(BuiltinId::Declare)) &&
-           Offer(heap.New<Builtin>(BuiltinId::NewVar)) &&
+    return runtime && (runtime->thread = runtime->firstThread = heap.NewThread()) != nullptr &&
+           Offer(heap.New<Builtin>(BuiltinId::Declare)) && Offer(heap.New<Builtin>(BuiltinId::NewVar)) &&
            Offer(heap.New<Builtin>(BuiltinId::Compile, &Helper<CompileAndName>()));
   }
 

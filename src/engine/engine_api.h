@@ -64,6 +64,7 @@ SCRIPTENGINE_NOINLINE Result<> StoreGlobal(Core& core, std::string_view name, co
 
 // To the stack a coroutine is its thread's face.
 inline Result<Value> ValueForStack(Runtime& runtime, const Offer& offer) {
+  if (offer.kind != Offer::Kind::Held) return ValueOfOffer(runtime, offer);
   Result<Value> value = ValueOfOffer(runtime, offer);
   if (!value || RoleOf(*value) != Role::Coroutine) return value;
   Thread* thread = static_cast<CoroutineBase*>(value->object)->EnsureThread(runtime);

@@ -21,7 +21,7 @@ struct FrameLayout {
     bytes = OffsetOf(body.parameterCount + slots.Size());
   }
 
-  Vector<std::uint32_t> offsets;
+  InlineVector<std::uint32_t, 32> offsets;
   std::uint32_t bytes;
 
  private:

@@ -74,7 +74,7 @@ class Interpreter final : public Executor {
   };
 
   static CallOutcome RunFromHost(const Callee& callee, const Slot* arguments) {
-    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target) {
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target, RunState&) {
       return static_cast<Interpreter*>(target.executor)->RunOnThread(*target.routine, arguments);
     });
   }
@@ -164,7 +164,7 @@ class Interpreter final : public Executor {
     SlotAt(frame, kReturnSlot) = ToSlot(CodeOf(routine) + kExitWord);
     const Slot* const end = arguments + routine.parameterCount;
     for (char* slot = frame; arguments != end; slot += kSlotBytes) SlotAt(slot, kFirstParameter) = *arguments++;
-    return {runtime_, thread, CodeOf(routine), frame, runtime_.scope};
+    return {runtime_, thread, CodeOf(routine), frame, runtime_.state.scope};
   }
 
   // The innermost comes first. The cursor is at an instruction that has called the host or has failed.

@@ -483,8 +483,8 @@ class Translator {
   FrameLayout frame_;
   Vector<Word>& code_;
   Vector<Translation::Site>& sites_;
-  Vector<std::uint32_t> labels_;
-  Vector<std::uint32_t> targets_;
+  InlineVector<std::uint32_t, 32> labels_;
+  InlineVector<std::uint32_t, 32> targets_;
   const Instruction* next_ = nullptr;
   bool runsOn_ = false;  // The code so far goes on with the instruction after it in the body.
   // The latest instruction that Start has begun. Its opcode is Move if it is already the second half of something.

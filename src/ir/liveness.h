@@ -63,10 +63,10 @@ class JumpSources {
 
 struct Liveness {
   explicit Liveness(const Body& body)
-      : spans(body.registers.size(), body.code.get_allocator()), loops(body.code.get_allocator()) {
-    Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
+      : spans(body.registers.size(), {}, body.code.get_allocator()), loops(body.code.get_allocator()) {
+    InlineVector<std::uint32_t, 32> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
     // The first basic block that touches each register; kNever once another does, or if it starts with a read.
-    Vector<std::uint32_t> homeBlocks(body.registers.size(), LiveSpan::kNever, body.code.get_allocator());
+    InlineVector<std::uint32_t, 32> homeBlocks(body.registers.size(), LiveSpan::kNever, body.code.get_allocator());
     std::uint32_t block = 0;
     for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) spans[parameter].start = 0;
     for (std::uint32_t index = 0; index < Count(body.code); ++index) {
@@ -93,7 +93,7 @@ struct Liveness {
     if (!loops.empty()) StretchOverLoops(homeBlocks, JumpSources(body, labelTimes));
   }
 
-  Vector<LiveSpan> spans;
+  InlineVector<LiveSpan, 32> spans;
   Vector<Loop> loops;  // One for each backward jump, in the order of their ends.
 
  private:

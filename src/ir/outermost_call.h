@@ -1,6 +1,6 @@
 // A whole call of a routine from a host that is inside no other. Each back end makes its Executor::EntryFor of this and
-// its own way of running, so that both share one native frame. It does what a RunScope does, but has only the program
-// to remember while the script runs.
+// its own way of running, so that both share one native frame. It does what a RunScope does, but has only the run's
+// state to remember while the script runs.
 #pragma once
 
 #include "ir/program.h"
@@ -40,6 +40,9 @@ class RoutineFunction : public TypedFunction {
   Target target_ = {};
 };
 
+// That of the CallOutermost in progress, while nothing is nested in it.
+inline Program& OutermostProgram(const RunState& state) { return *static_cast<Program*>(state.scope->code); }
+
 // Ends the run however its scope is left, even by the cancellation of the thread.
 struct OutermostRunEnd {
   SCRIPTENGINE_ALWAYS_INLINE ~OutermostRunEnd() { RunScope::EndOutermost(program.runtime, program.hostRun); }
@@ -48,10 +51,12 @@ struct OutermostRunEnd {
 };
 
 // For a run that has failed, or has warnings.
-SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(Program& program, Slot result) {
+SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(RunState& state, Slot result) {
+  Program& program = OutermostProgram(state);
   {
     const OutermostRunEnd end = {program};
     program.hostRun.structResult = nullptr;
+    state.mayHaveWarnings = false;
     CallVirtual(&Program::Conclude, program, program.hostRun);
   }
   return OutcomeOfCall(program.runtime, result);
@@ -59,7 +64,8 @@ SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(Program& program, Slot re
 
 #if SCRIPTENGINE_EXCEPTIONS
 // For the exception that is being handled.
-SCRIPTENGINE_COLD inline void FailOutermost(Program& program) {
+SCRIPTENGINE_COLD inline void FailOutermost(const RunState& state) {
+  Program& program = OutermostProgram(state);
   try {
     program.runtime.FailWithException();
   } catch (...) {
@@ -71,26 +77,28 @@ SCRIPTENGINE_COLD inline void FailOutermost(Program& program) {
 
 template <class Run>
 SCRIPTENGINE_ALWAYS_INLINE CallOutcome CallOutermost(const Callee& callee, const Slot* arguments, Run run) {
-  Runtime& runtime = *callee.runtime;
   const RoutineFunction::Target& target = RoutineFunction::TargetOf(callee);
-  // The call may replace the target, so what is needed after it is read first.
-  Program& program = *target.program;
-  RunState& state = *target.state;
-  const std::uintptr_t floor = ThreadStack::FloorAtHand(StackAddress(), state.stackBytes);
-  if (SCRIPTENGINE_UNLIKELY(runtime.scope) || SCRIPTENGINE_UNLIKELY(floor == 0)) return CallFromHost(callee, arguments);
-  RunScope::BeginOutermost(runtime, state, program.hostRun, StackAddress(), floor);
+  RunState& state = *target.state;  // The call may replace the target.
+  const std::uintptr_t here = StackAddress();
+  std::uintptr_t floor = 0;
+  if (SCRIPTENGINE_UNLIKELY(state.runningAt.load(std::memory_order_relaxed) != 0) ||
+      SCRIPTENGINE_UNLIKELY(!ThreadStack::FloorAtHand(here, state.stackBytes, floor))) {
+    return CallFromHost(callee, arguments);
+  }
+  RunScope::BeginOutermost(state, target.program->hostRun, here, floor);
   Slot result = 0;
 #if SCRIPTENGINE_EXCEPTIONS
   try {
-    result = run(target);
+    result = run(target, state);
   } catch (...) {
-    FailOutermost(program);
+    FailOutermost(state);
   }
 #else
-  result = run(target);
+  result = run(target, state);
 #endif
-  if (SCRIPTENGINE_UNLIKELY(state.failed || program.hasWarnings)) return ConcludeOutermost(program, result);
-  RunScope::Leave(runtime, state);
+  if (SCRIPTENGINE_UNLIKELY(state.failed) || SCRIPTENGINE_UNLIKELY(state.mayHaveWarnings))
+    return ConcludeOutermost(state, result);
+  RunScope::Leave(state);
   return {result, nullptr};
 }
 

@@ -63,8 +63,9 @@ class ReferenceLowering {
   };
 
   void ChooseSlots() {
-    Vector<std::uint32_t> collectionsBefore(body_.code.size() + 1, body_.code.get_allocator());  // Each instruction.
-    Vector<Writes> writes(body_.bases.size(), body_.code.get_allocator());
+    InlineVector<std::uint32_t, 32> collectionsBefore(body_.code.size() + 1, 0,
+                                                      body_.code.get_allocator());  // Each instruction.
+    InlineVector<Writes> writes(body_.bases.size(), {}, body_.code.get_allocator());
     for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
       const Instruction& instruction = body_.code[index];
       const bool collects = CollectingOf(instruction) != Collecting::Never;
@@ -165,7 +166,7 @@ class ReferenceLowering {
 
   Body& body_;
   Runtime& runtime_;
-  Vector<std::uint32_t> slotOf_;  // Of each reference.
+  InlineVector<std::uint32_t, 32> slotOf_;  // Of each reference.
   std::uint32_t slotCount_ = 0;
 };
 

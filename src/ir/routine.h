@@ -16,6 +16,7 @@ struct Routine {
   std::uint32_t parameterCount = 0;
   bool isLeaf = false;            // The executor has found that its code is small, and can neither fail, poll nor call.
   bool runsOften = false;         // The host calls it, or optimised code does.
+  bool isEntryOnly = false;       // No script calls it, and its calls of the host leave RunState::depthLeft as it was.
   std::uint8_t inliningCost = 0;  // 0 until the optimiser has seen its body.
 };
 

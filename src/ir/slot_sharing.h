@@ -17,14 +17,14 @@ constexpr std::uint32_t TimeOf(TimedId timed) { return static_cast<std::uint32_t
 constexpr std::uint32_t IdOf(TimedId timed) { return static_cast<std::uint32_t>(timed); }
 
 // The registers from `first` on that are ever read, in the order in which their spans start.
-inline Vector<TimedId> RegistersByStart(const Liveness& liveness, RegisterId first) {
-  Vector<TimedId> order(liveness.spans.get_allocator());
-  for (RegisterId id = first; id < Count(liveness.spans); ++id) {
-    if (liveness.spans[id].reads > 0) order.push_back(AtTime(liveness.spans[id].start, id));
+struct RegistersByStart : InlineVector<TimedId, 32> {
+  RegistersByStart(const Liveness& liveness, RegisterId first) : InlineVector(liveness.spans.get_allocator()) {
+    for (RegisterId id = first; id < Count(liveness.spans); ++id) {
+      if (liveness.spans[id].reads > 0) push_back(AtTime(liveness.spans[id].start, id));
+    }
+    if (!std::is_sorted(begin(), end())) Sort(begin(), end());
   }
-  if (!std::is_sorted(order.begin(), order.end())) Sort(order.begin(), order.end());
-  return order;
-}
+};
 
 class SlotSharing {
  public:
@@ -48,7 +48,7 @@ class SlotSharing {
  private:
   // A heap of all slots, each with the time at which it becomes free. The times are inverted, so the earliest is on
   // top.
-  Vector<TimedId> slots_;
+  InlineVector<TimedId, 32> slots_;
 };
 
 }  // namespace scriptengine::detail

@@ -39,7 +39,7 @@ class Allocation {
         spans_(liveness.spans),
         callCosts_(body.code.get_allocator()),
         usable_(usable) {
-    const Vector<TimedId> order = RegistersByStart(liveness, 0);
+    const RegistersByStart order(liveness, 0);
     if (order.empty()) return;
     Weigh(liveness.loops);
     for (RegisterId id = 0; id < body.parameterCount; ++id) {

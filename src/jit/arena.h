@@ -17,8 +17,7 @@ class Arena {
   using BlockId = std::uint32_t;
   static constexpr BlockId kNoBlock = ~BlockId{0};
 
-  Arena(Memory& memory, const CodeMap& map, RegionKind kind)
-      : memory_(memory), map_(map), kind_(kind), blocks_(memory) {
+  Arena(Memory& memory, CodeMap& map, RegionKind kind) : memory_(memory), map_(map), kind_(kind), blocks_(memory) {
     std::fill(std::begin(free_), std::end(free_), kNoBlock);
   }
 
@@ -95,7 +94,7 @@ class Arena {
   }
 
   Memory& memory_;
-  const CodeMap& map_;
+  CodeMap& map_;
   RegionKind kind_;
   Vector<Block> blocks_;
   PagesApart apart_;

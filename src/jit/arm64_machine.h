@@ -19,6 +19,7 @@ class Machine : public CodeBuffer {
       Range(0, 12) | Range(kFirstFloat, kFirstFloat + 7) | Range(kFirstFloat + 16, kFirstFloat + 29);
   static constexpr RegSet kCalleeSaved = Range(19, 28);
   static constexpr bool kPushesArguments = false;
+  static constexpr bool kHasFixedReturnSlot = false;
   static constexpr std::uint32_t kCallBytes = 4;
   static constexpr std::uint32_t kPushBytes = 4;  // The first instruction of OpenFrame.
 

@@ -47,6 +47,7 @@ class CallLowering {
     }
     RestoreAfterCall(to);
     if (!callee.fallible && !context_.options.caughtCalls) return;
+    if (context_.survey.uncheckedCalls != 0 && FailsOnlyByCallback(callee)) return;
     machine_.Check(InMemory(Scalar::U8, &context_.state.failed));
     context_.translation.checks.push_back(context_.position);
   }

@@ -37,9 +37,9 @@ class CodeBuffer {
   bool Uses(Optimisation optimisation) const { return surroundings_.optimisations.Has(optimisation); }
   std::uint32_t Offset() const { return out_.Offset(); }
 
-  void ExpectCalls(std::uint32_t count) {
-    calls_.reserve(count);
-    checks_.reserve(count);
+  void ExpectCalls(std::uint32_t calls, std::uint32_t checks) {
+    calls_.reserve(calls);
+    checks_.reserve(checks);
   }
 
   // The first of `count` labels in a row.
@@ -94,7 +94,7 @@ class CodeBuffer {
     calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
     if (out_.IsListing()) List(mnemonic, address, "");
   }
-  // The instruction just written is the jump of a check. Every call of the host has one, so they take no labels: the
+  // The instruction just written is the jump of a check. Most calls have one, so they take no labels: the
   // nth leads to the nth of a row of calls, whose return address then says which check it was.
   void NoteCheck(const char* mnemonic) {
     if (out_.IsListing()) List(mnemonic, checks_.size(), "");
@@ -119,10 +119,10 @@ class CodeBuffer {
     std::uintptr_t target;
   };
 
-  Vector<std::uint32_t> labels_;
-  Vector<Reference> jumps_;
-  Vector<Reference> calls_;
-  Vector<std::uint32_t> checks_;
+  InlineVector<std::uint32_t, 32> labels_;
+  InlineVector<Reference> jumps_;
+  InlineVector<Reference> calls_;
+  InlineVector<std::uint32_t, 32> checks_;
   struct {
     std::uint32_t first;
     std::uint32_t bytesEach;

@@ -31,6 +31,7 @@ struct Translation {
   std::uintptr_t address = 0;
   std::uint32_t block = 0;
   std::uint32_t checkCallsAt = 0;
+  std::uint32_t diversionAt = 0;  // Where an unchecked call returns to once it has failed. The last site lies there.
   std::uint32_t pushedAt = kNoFrame;  // The offset of its prologue's second instruction.
   bool isLeaf = false;
   Translation* asCFunction = nullptr;
@@ -67,12 +68,21 @@ class CodeMap {
     return site != translation.sites.end() ? Call{translation.routine, site->position, site->trap} : Call{};
   }
 
+  // The address at which the call that returns there is to come back instead, so that it ends the run. Unwinders and
+  // backtraces take that address for the same call.
+  SCRIPTENGINE_COLD std::uintptr_t Diverted(std::uintptr_t returnAddress) {
+    Translation& translation = translations_.FirstFrom(KeyOf(returnAddress - 1))->value;
+    translation.sites.back().position = CallThatReturnsTo(returnAddress).position;
+    return translation.address + translation.diversionAt;
+  }
+
   // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
   // Stubs and unwinders call this, so it lets no exception out.
   SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
     const Call call = CallThatReturnsTo(returnAddress);
     if (!call.routine) return;
     Runtime& runtime = call.routine->program->runtime;
+    runtime.state.uncheckedCaller = 0;  // It may be this frame. Jit::Run puts back one that lies further out.
     const Slot* details = runtime.state.arguments;
     Catching(
         [&] {

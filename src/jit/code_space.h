@@ -17,7 +17,7 @@ namespace scriptengine::detail::jit {
 class Mapping {
  public:
   // Null if the system refuses. The pages are writable.
-  SCRIPTENGINE_COLD static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, const CodeMap& owner) {
+  SCRIPTENGINE_COLD static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, CodeMap& owner) {
     auto mapping = std::make_unique<Mapping>();
     mapping->units_ = AlignUp(bytes, kMappingUnit) / kMappingUnit;
     return mapping->Take(kind, owner) ? std::move(mapping) : nullptr;
@@ -42,6 +42,12 @@ class Mapping {
   std::uintptr_t Start() const { return start_; }
   std::uintptr_t End() const { return start_ + units_ * kMappingUnit; }
 
+  // For Runtime::divertReturn. A call leaves its return address just below its caller's stack pointer.
+  SCRIPTENGINE_COLD static void DivertReturn(std::uintptr_t caller) {
+    std::uintptr_t& returnAddress = reinterpret_cast<std::uintptr_t*>(caller)[-1];
+    returnAddress = OwnerOf(returnAddress - 1)->Diverted(returnAddress);
+  }
+
   // For tests.
   static std::size_t CountRegions() {
     const ProcessLock lock;
@@ -59,7 +65,7 @@ class Mapping {
     return first;
   }
 
-  SCRIPTENGINE_COLD bool Take(RegionKind kind, const CodeMap& owner) {
+  SCRIPTENGINE_COLD bool Take(RegionKind kind, CodeMap& owner) {
     const ProcessLock lock;
     std::size_t unitsSoFar = 0;
     Region** link = &Regions();
@@ -87,10 +93,10 @@ class Mapping {
     return owner != nullptr;
   }
 
-  static const CodeMap* OwnerOf(std::uintptr_t address) {
+  static CodeMap* OwnerOf(std::uintptr_t address) {
     const ProcessLock lock;
     for (const Region* region = Regions(); region; region = region->next) {
-      if (const CodeMap* owner = region->OwnerOf(address)) return owner;
+      if (CodeMap* owner = region->OwnerOf(address)) return owner;
     }
     return nullptr;
   }

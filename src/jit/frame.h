@@ -65,6 +65,7 @@ class Frame {
     }
     ExchangeSaved(machine_, Direction::Save, allocation_.calleeSaved);
     ShareDepth(Direction::Save);
+    SetUncheckedCaller(InRegister(kPointerScalar, Machine::kStack));
     ParallelMove moves(machine_);
     ForEachParameter([&](RegisterId id, const Location& arrival) { moves.Add(LocationOf(id, arrival.type), arrival); });
     moves.Finish();
@@ -79,11 +80,12 @@ class Frame {
   void Close() {
     ExchangeSaved(machine_, Direction::Restore, allocation_.calleeSaved);
     ShareDepth(Direction::Restore);
+    SetUncheckedCaller(Immediate(kPointerScalar, 0));
     if (framed_) machine_.CloseFrame(bytes_);
   }
 
   void ShareDepth(Direction direction) {
-    if (survey_.sharesDepth) ExchangeDepth(machine_, direction, state_);
+    if (survey_.sharesDepth && !survey_.keepsDepth) ExchangeDepth(machine_, direction, state_);
   }
 
   // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back,
@@ -117,13 +119,17 @@ class Frame {
   Progress progress;
 
  private:
+  void SetUncheckedCaller(const Location& value) {
+    if (survey_.uncheckedCalls != 0) machine_.Move(InMemory(kPointerScalar, &state_.uncheckedCaller), value);
+  }
+
   // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
     if (!machine_.Uses(Optimisation::RegisterAllocation)) return 0;
     RegSet usable = Machine::kCallerSaved | Machine::kCalleeSaved;
     if constexpr (Machine::kState != kNoReg) {
       usable &= ~Only(Machine::kState % kRegCount);
-      if (survey_.callsScripts || (survey_.lendsDepth && !survey_.sharesDepth))
+      if (survey_.callsScripts || survey_.keepsDepth || (survey_.lendsDepth && !survey_.sharesDepth))
         usable &= ~Only(Machine::kDepth % kRegCount);
     }
     return usable;

@@ -53,7 +53,9 @@ class Jit final : public Executor {
         arena_(memory_, map_, RegionKind::Usual),
         framelessArena_(memory_, map_, RegionKind::Frameless),
         catchesCalls_(catchesCalls),
-        optimisations_(optimisations) {}
+        optimisations_(optimisations) {
+    runtime.divertReturn = &Mapping::DivertReturn;
+  }
 
   Backend Kind() const override { return Backend::Jit; }
 
@@ -75,12 +77,16 @@ class Jit final : public Executor {
 
   Slot Run(Routine& routine, const Slot* arguments) override {
     if (SCRIPTENGINE_UNLIKELY(!routine.translation)) return TranslateAndRun(routine, arguments);
+    const std::uintptr_t outerCaller = state_.uncheckedCaller;
     Slot result = 0;
     runtime_.Guarding([&] { result = Enter(state_, routine, arguments); });
+    state_.uncheckedCaller = outerCaller;
     return result;
   }
 
-  HostCall EntryFor(const Routine&) const override { return &RunFromHost; }
+  HostCall EntryFor(const Routine& routine) const override {
+    return routine.parameterCount <= Machine::kScriptArgumentCount ? &RunFromHost : &RunFromHostWithMany;
+  }
 
   CodeAddress AsLeaf(Routine& routine) override {
     if (!Translate(routine)) return nullptr;
@@ -93,7 +99,7 @@ class Jit final : public Executor {
   }
 
   SCRIPTENGINE_COLD void WalkFrames(FrameVisitor& visitor) override {
-    FrameWalk walk(map_, runtime_.scope, visitor);
+    FrameWalk walk(map_, runtime_.state.scope, visitor);
     if (catchesCalls_) return walk.FromCaughtCalls(caughtCalls_.innermost);
     walk.ByUnwinding();
   }
@@ -134,23 +140,30 @@ class Jit final : public Executor {
   __attribute__((no_sanitize("function")))  // That check reads a signature from before the code.
 #endif
   Slot
-  CallStub(const void* code, RunState& state) const {
-    return stubs_.enter(code, &state);
+  CallStub(std::size_t count, const void* code, RunState& state, const Slot* arguments) const {
+    return stubs_.enter[count](code, &state, arguments);
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot Enter(RunState& state, const Routine& routine, const Slot* arguments) const {
+    const std::size_t count = routine.parameterCount;
+    if (!SCRIPTENGINE_UNLIKELY(count > Machine::kScriptArgumentCount))
+      return CallStub(count, routine.code, state, arguments);
     // The volatile keeps these few words from becoming a call of memmove.
     volatile Slot* const passed = state.arguments;
-    const std::size_t count = routine.parameterCount;
-    if (!SCRIPTENGINE_UNLIKELY(count < 1)) passed[0] = arguments[0];
-    if (!SCRIPTENGINE_UNLIKELY(count < 2)) passed[1] = arguments[1];
-    for (std::size_t index = 2; SCRIPTENGINE_UNLIKELY(index < count); ++index) passed[index] = arguments[index];
-    return CallStub(routine.code, state);
+    for (std::size_t index = Machine::kScriptArgumentCount; index < count; ++index) passed[index] = arguments[index];
+    return CallStub(Machine::kScriptArgumentCount, routine.code, state, arguments);
   }
 
   static CallOutcome RunFromHost(const Callee& callee, const Slot* arguments) {
-    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target) {
-      return static_cast<const Jit*>(target.executor)->Enter(*target.state, *target.routine, arguments);
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target, RunState& state) {
+      const Routine& routine = *target.routine;
+      return static_cast<const Jit*>(target.executor)->CallStub(routine.parameterCount, routine.code, state, arguments);
+    });
+  }
+
+  static CallOutcome RunFromHostWithMany(const Callee& callee, const Slot* arguments) {
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target, RunState& state) {
+      return static_cast<const Jit*>(target.executor)->Enter(state, *target.routine, arguments);
     });
   }
 

@@ -26,9 +26,9 @@ class Lowering {
     translation.isLeaf = survey.IsLeaf() && !frame.ChecksStack();
     translation.sites.clear();
     translation.checks.clear();
-    translation.sites.reserve(survey.hostCalls);
-    translation.checks.reserve(survey.hostCalls);
-    machine_.ExpectCalls(survey.hostCalls);
+    translation.sites.reserve(survey.hostCalls + 1);
+    translation.checks.reserve(survey.hostCalls - survey.uncheckedCalls);
+    machine_.ExpectCalls(survey.hostCalls + 1, survey.hostCalls - survey.uncheckedCalls);
     translation.switchTable.resize(context_.body.entries.size());
     machine_.Bind(context_.start);
     context_.position = context_.body.code[0].position;
@@ -44,6 +44,7 @@ class Lowering {
     }
     if (context_.options.memoryWatch.IsExhausted()) return;
     context_.WriteExits();
+    if (survey.uncheckedCalls != 0) WriteDiversion();
     if (!translation.checks.empty()) WriteCheckExits();
     machine_.EndRoutine();
     for (std::size_t entry = 0; entry < context_.body.entries.size(); ++entry) {
@@ -55,6 +56,13 @@ class Lowering {
   SCRIPTENGINE_NOINLINE void LowerRest() {
     for (; context_.index < context_.body.code.size() && !context_.options.memoryWatch.IsExhausted(); ++context_.index)
       Lower(context_.body.code[context_.index]);
+  }
+
+  void WriteDiversion() {
+    machine_.EndRoutine();  // So that it does not start at the return address of another site.
+    context_.translation.diversionAt = machine_.Offset();
+    machine_.Call(Immediate(context_.options.stubs.fail));
+    context_.MarkSite();
   }
 
   void WriteCheckExits() {

@@ -30,7 +30,8 @@ class LoweringContext {
         options(settings),
         runtime(made.routine->program->runtime),
         state(runtime.state),
-        survey(code, settings.caughtCalls != nullptr),
+        survey(*made.routine, code, settings.caughtCalls != nullptr,
+               Machine::kHasFixedReturnSlot && target.Uses(Optimisation::UncheckedCalls)),
         frame(target, code, survey, state, settings.caller),
         start(target.NewLabel(code.labelCount + 1) + code.labelCount),
         exits_(code.code.get_allocator()) {}

@@ -22,6 +22,7 @@ enum class Optimisation : std::uint8_t {
   FramelessLeaves,
   DivisionByShift,
   // The rest are only for x86.
+  UncheckedCalls,
   DivisionByReciprocal,
   MultiplicationByShift,
   ThreeAddressAddition,

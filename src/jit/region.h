@@ -43,7 +43,7 @@ class Region {
   bool IsEmpty() const { return freeUnits_ == Units(); }
 
   // The address of that many units in a row, or 0.
-  SCRIPTENGINE_COLD std::uintptr_t Take(std::size_t units, const CodeMap& owner) {
+  SCRIPTENGINE_COLD std::uintptr_t Take(std::size_t units, CodeMap& owner) {
     if (units > freeUnits_) return 0;
     const auto count = static_cast<std::ptrdiff_t>(units);
     const auto first = std::search_n(owners_.begin(), owners_.end(), count, nullptr);
@@ -59,7 +59,7 @@ class Region {
   }
 
   // Null unless some engine has taken that address.
-  const CodeMap* OwnerOf(std::uintptr_t address) const {
+  CodeMap* OwnerOf(std::uintptr_t address) const {
     const std::size_t unit = (address - FirstUnit()) / kMappingUnit;
     return unit < Units() ? owners_[unit] : nullptr;
   }
@@ -91,7 +91,7 @@ class Region {
     return WriteCode(address, assembler.Bytes(), assembler.Offset());
   }
 
-  UncountedVector<const CodeMap*> owners_;  // Of each unit after the first.
+  UncountedVector<CodeMap*> owners_;  // Of each unit after the first.
   std::size_t freeUnits_;
   RegionKind kind_;
   std::uint8_t* pages_ = nullptr;

@@ -23,7 +23,7 @@ constexpr std::size_t kLine = 64;
 
 // A region starts with its unwind record and its stubs. Routines follow from the second kMappingUnit on.
 struct RegionLayout {
-  static constexpr std::size_t kRecordBytes = 512;
+  static constexpr std::size_t kRecordBytes = 1024;
 
   std::uint8_t* start;
   std::size_t bytes;

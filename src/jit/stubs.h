@@ -1,4 +1,4 @@
-// The three pieces of machine code that all routines share. They hold no address of any engine. The entry stub saves
+// The pieces of machine code that all routines share. They hold no address of any engine. An entry stub saves
 // every callee-saved register, so a failure or an exception can drop the frames inside it without restoring anything.
 #pragma once
 
@@ -15,14 +15,15 @@ struct Stubs {
   // Room for every callee-saved register, as a multiple of 16.
   static constexpr std::int32_t kEntryFrameBytes = 80;
 
-  // Calls a routine's code with RunState::arguments.
-  Slot (*enter)(const void* code, RunState* state) = nullptr;
+  // Calls a routine's code. The nth takes n arguments to their registers, and any more must be in RunState::arguments.
+  using Entry = Slot (*)(const void* code, RunState* state, const Slot* arguments);
+  Entry enter[Machine::kScriptArgumentCount + 1] = {};
   // Called to end the run. It comes back out of `enter`.
   CodeAddress fail = nullptr;
   // Stands in the cell of a routine that has no code yet. The caller has the routine in Machine::kScratch.
   const void* translate = nullptr;
 
-  std::uintptr_t Address() const { return reinterpret_cast<std::uintptr_t>(enter); }
+  std::uintptr_t Address() const { return reinterpret_cast<std::uintptr_t>(fail); }
 };
 
 // How far a function has got with its frame.
@@ -64,8 +65,11 @@ class StubWriter {
   SCRIPTENGINE_COLD Stubs Write(std::uintptr_t address, FrameHandler leave) {
     const LabelId fail = machine_.NewLabel();
     Stubs stubs;
-    stubs.enter = reinterpret_cast<decltype(stubs.enter)>(address + machine_.Offset());
-    WriteEntry();
+    for (std::uint32_t count = 0; count <= Machine::kScriptArgumentCount; ++count) {
+      machine_.AlignLoop();
+      stubs.enter[count] = reinterpret_cast<Stubs::Entry>(address + machine_.Offset());
+      WriteEntry(count);
+    }
     stubs.fail = reinterpret_cast<CodeAddress>(address + machine_.Offset());
     machine_.Bind(fail);
     WriteFail(leave);
@@ -79,19 +83,20 @@ class StubWriter {
  private:
   static Location Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
-  SCRIPTENGINE_COLD void WriteEntry() {
+  SCRIPTENGINE_COLD void WriteEntry(std::uint32_t count) {
     OpenFrame(Stubs::kEntryFrameBytes, kAbi == Abi::X86);
     ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
     Reach(FrameState::Entry);
     ArgumentPlacer placer;
-    for (const Reg reg : {Machine::kScratch, Machine::kState}) {
+    for (const Reg reg : {Machine::kScratch, Machine::kState, Machine::kIndexScratch}) {
       if (reg != kNoReg)
         machine_.Move(Pointer(reg), IncomingLocation(kPointerScalar, placer.Next(kPointerScalar), true));
     }
     ExchangeDepth(machine_, Direction::Restore, state_);
-    for (std::uint32_t index = 0; index != Machine::kScriptArgumentCount; ++index) {
+    for (std::uint32_t index = 0; index != count; ++index) {
       for (const Scalar type : {Scalar::U64, Scalar::F64})
-        machine_.Move(ScriptArgumentLocation(type, index, state_), InMemory(type, &state_.arguments[index]));
+        machine_.Move(ScriptArgumentLocation(type, index, state_),
+                      InMemory(type, Machine::kIndexScratch, std::int64_t{8} * index));
     }
     machine_.Call(Pointer(Machine::kScratch));
     ExchangeDepth(machine_, Direction::Save, state_);

@@ -17,6 +17,8 @@ namespace scriptengine::detail::jit {
 class Machine : public CodeBuffer, public X86Registers {
  public:
   static constexpr bool kPushesArguments = !kIs64;
+  // Whether all the calls of a routine leave their return address in one known place.
+  static constexpr bool kHasFixedReturnSlot = kIs64;
   static constexpr std::uint32_t kCallBytes = 5;
   static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
 

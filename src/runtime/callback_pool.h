@@ -113,7 +113,7 @@ class CallbackAdmission {
     std::uintptr_t earlier = 0;
     entered_ = enteredAt_.compare_exchange_strong(earlier, StackAddress());
     if (!entered_ && !IsOnThisStack(earlier)) return;
-    const std::uintptr_t stackFunction = runtime.heap.GetReporter().Guard().stackFunctionFrame;
+    const std::uintptr_t stackFunction = runtime.heap.calls.InnermostFrame();
     admitted_ = stackFunction == 0 || IsOnThisStack(stackFunction);
   }
   CallbackAdmission(const CallbackAdmission&) = delete;

@@ -106,9 +106,10 @@ class CoroutineBase : public Native {
   SCRIPTENGINE_ALWAYS_INLINE void RunOnOwnThread(Runtime& runtime, const RunLink& link, const std::int32_t& depth,
                                                  const Body& body) {
     if (SCRIPTENGINE_UNLIKELY(!EnsureThread(runtime))) return runtime.OutOfMemory();
-    const Heap::Pin before(runtime.heap, Value::Of(Tag::Thread, std::exchange(runtime.thread, thread_)));
+    // That needs no pin: it is the runtime's first thread, or belongs to a coroutine that is running.
+    Thread* const before = std::exchange(runtime.thread, thread_);
     Run(runtime, link, depth, body);
-    runtime.thread = static_cast<Thread*>(before.Get().object);
+    runtime.thread = before;
     if (state != State::Suspended) EmptyThread();
   }
 

@@ -18,12 +18,11 @@ class RunScope {
  public:
   // The caller works out `here`, so that all frames of the run lie below it even where this is not inlined.
   SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here = StackAddress())
-      : runtime_(runtime), link_(link), nested_(runtime.scope != nullptr) {
+      : runtime_(runtime), link_(link), nested_(runtime.state.scope != nullptr) {
     if (SCRIPTENGINE_UNLIKELY(nested_)) {
       Nest(runtime, link, here);
     } else {
-      const ThreadStack& stack = ThreadStack::Current();
-      BeginOutermost(runtime, runtime.state, link, here, stack.Floor(here, runtime.state.stackBytes, stack.reserve));
+      BeginOutermost(runtime.state, link, here, ThreadStack::FloorOfRun(here, runtime.state.stackBytes));
     }
   }
   RunScope(const RunScope&) = delete;
@@ -35,24 +34,24 @@ class RunScope {
     }
     if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind(runtime_, link_);
     CopyValue(runtime_.state.last, link_.found.last);
-    runtime_.scope = link_.outer;
+    runtime_.state.scope = link_.outer;
   }
 
-  SCRIPTENGINE_ALWAYS_INLINE static void BeginOutermost(Runtime& runtime, RunState& state, RunLink& link,
-                                                        std::uintptr_t here, std::uintptr_t floor) {
+  SCRIPTENGINE_ALWAYS_INLINE static void BeginOutermost(RunState& state, RunLink& link, std::uintptr_t here,
+                                                        std::uintptr_t floor) {
     link.frame = here;
-    runtime.scope = &link;
+    state.scope = &link;
     state.budgetLeft = state.budget;
     state.runningAt.store(here, std::memory_order_relaxed);
     state.stackLimit.store(floor, std::memory_order_relaxed);
   }
   SCRIPTENGINE_ALWAYS_INLINE static void EndOutermost(Runtime& runtime, const RunLink& link) {
     if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) Unwind(runtime, link);
-    Leave(runtime, runtime.state);
+    Leave(runtime.state);
   }
   // The same for a run that has not failed.
-  SCRIPTENGINE_ALWAYS_INLINE static void Leave(Runtime& runtime, RunState& state) {
-    runtime.scope = nullptr;
+  SCRIPTENGINE_ALWAYS_INLINE static void Leave(RunState& state) {
+    state.scope = nullptr;
     state.runningAt.store(0, std::memory_order_release);
   }
 
@@ -69,7 +68,7 @@ class RunScope {
 
   static void Nest(Runtime& runtime, RunLink& link, std::uintptr_t here) {
     link.frame = here;
-    link.outer = std::exchange(runtime.scope, &link);
+    link.outer = std::exchange(runtime.state.scope, &link);
     const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
     new (&link.found) RunLink::Found{level,
                                      runtime.state.depthLeft,

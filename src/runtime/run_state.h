@@ -14,6 +14,7 @@ namespace scriptengine::detail {
 class Closure;
 class CoroutineBase;
 struct CallbackSlot;
+struct RunLink;
 
 // The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
 struct RunState {
@@ -21,8 +22,9 @@ struct RunState {
 
   // It comes first, since some processors join a test of it with its branch only if the address has no offset.
   bool failed = false;
-  bool pausing = false;        // The host function just called wants the coroutine suspended.
-  std::int32_t depthLeft = 0;  // Script calls that may still nest; too deep once it is below 0.
+  bool pausing = false;          // The host function just called wants the coroutine suspended.
+  bool mayHaveWarnings = false;  // Some Program has set its `hasWarnings` since the last ConcludeOutermost.
+  std::int32_t depthLeft = 0;    // Script calls that may still nest; too deep once it is below 0.
   // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
   std::atomic<std::uintptr_t> stackLimit{0};
   std::int64_t budgetLeft = 0;    // Counted down only if there is a budget; spent once it is below 0.
@@ -30,8 +32,11 @@ struct RunState {
   std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
   Value last;                     // The sequence language's last result.
   Closure* closures = nullptr;    // The function objects that have a destructor to run.
+  RunLink* scope = nullptr;       // The innermost entry from the host.
   // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
   std::atomic<std::uintptr_t> runningAt{0};
+  // The stack pointer of the innermost machine code that tests nothing after its calls of the host, or 0.
+  std::uintptr_t uncheckedCaller = 0;
   // For a back end to pass the script arguments that it has no registers for, and the routine of an indirect call.
   Slot arguments[kMostSlots + 1];
 };

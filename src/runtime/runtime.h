@@ -91,20 +91,20 @@ class Runtime final : public Native {
   static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
 
   SCRIPTENGINE_COLD void Trace(Heap&) override {
-    heap.Mark(thread);
+    heap.Mark(firstThread);
     heap.Mark(fresh);
     heap.Mark(growingFor_);
     heap.Mark(spellings);
     heap.Mark(hostObjects);
     heap.Mark(descriptions);
     if (monitor) CallVirtual(&Monitor::Trace, *monitor, heap);
-    valueFrames.Trace(heap, scope == nullptr);
+    valueFrames.Trace(heap, state.scope == nullptr);
     roots.Trace(heap);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
     if (cleanups.empty()) cleanups = Vector<Cleanup>(heap.GetMemory());  // A deep recursion may have left it large.
     for (Object* anchor : anchors) heap.Mark(anchor);
-    for (const RunLink* entry = scope; entry; entry = entry->outer) {
+    for (const RunLink* entry = state.scope; entry; entry = entry->outer) {
       heap.Mark(entry->code);
       heap.Mark(entry->owner);
       if (entry->outer) pointees.MarkThrough(entry->found.last);
@@ -147,11 +147,14 @@ class Runtime final : public Native {
   // For a failure that the host's code was given no way to pass on. It fails the script or the C function that is
   // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
   SCRIPTENGINE_COLD void FailCallerOfHost(Failure failure) {
-    const std::uintptr_t stackFunction = heap.GetReporter().Guard().stackFunctionFrame;
+    const RunLink* scope = state.scope;
+    const std::uintptr_t stackFunction = heap.calls.InnermostFrame();
     if (stackFunction != 0 && (!scope || stackFunction < scope->frame)) return heap.calls.Record(failure);
-    if (!scope) return;
-    if (!state.failed) doomed_ = scope;
+    if (!scope || state.failed) return;
+    doomed_ = scope;
     Fail(std::move(failure));
+    // The stack grows downwards, so the frames of the innermost run lie below its entry.
+    if (state.uncheckedCaller != 0 && state.uncheckedCaller < scope->frame) divertReturn(state.uncheckedCaller);
   }
 
   // The run has ended, so its failure is now an ordinary pending one.
@@ -192,7 +195,7 @@ class Runtime final : public Native {
 
   // Adds a call to the pending failure's backtrace, innermost first.
   SCRIPTENGINE_COLD void AddFrame(const Sources& sources, std::string_view function, Position position) {
-    if (position != kNowhere && (!doomed_ || doomed_ == scope)) frames_.push_back({&sources, function, position});
+    if (position != kNowhere && (!doomed_ || doomed_ == state.scope)) frames_.push_back({&sources, function, position});
   }
 
   // Where the pending failure has happened, as long as it has not left that run. Otherwise kNowhere.
@@ -256,9 +259,9 @@ class Runtime final : public Native {
   Pointees pointees;
   RootStack roots;
   ValueFrames valueFrames;
-  Thread* thread = nullptr;          // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  Thread* thread = nullptr;          // Holds the temporaries of the run or coroutine in progress.
+  Thread* firstThread = nullptr;     // That of the runs outside any coroutine. The engine sets both.
   Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
-  RunLink* scope = nullptr;          // The innermost entry from the host.
   Value fresh;                       // The newest string or object that a host function returned.
   const RunningCoroutine* running = nullptr;      // The innermost.
   std::int64_t lastSequenceId = 0;                // Of a coroutine. They count down, since those of tasks count up.
@@ -267,9 +270,10 @@ class Runtime final : public Native {
   Native* hostObjects = nullptr;  // See HostObjects::Of.
   Table* descriptions = nullptr;  // See runtime/descriptions.h.
   Monitor* monitor = nullptr;     // Only if the options ask for the debugger, the profiler or coverage.
-  const VariadicCompiler* variadicCompiler = nullptr;  // Set once some function is variadic.
-  bool sharesBuffers = false;                          // A script has given a buffer a name that other scripts can use.
-  bool lastsUntilExit = false;                         // It belongs to the global engine.
+  const VariadicCompiler* variadicCompiler = nullptr;     // Set once some function is variadic.
+  void (*divertReturn)(std::uintptr_t caller) = nullptr;  // Makes the call of RunState::uncheckedCaller end its run.
+  bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
+  bool lastsUntilExit = false;  // It belongs to the global engine.
   // The C addresses that this engine has taken. See runtime/callback_pool.h.
   struct {
     CallbackSlot* first = nullptr;

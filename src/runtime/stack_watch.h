@@ -16,7 +16,8 @@ class StackWatch {
     const std::uintptr_t here = StackAddress();
     const ThreadStack stack = ThreadStack::Current();
     // A run on another fibre says nothing about this stack.
-    const bool inRun = runtime.scope && runtime.heap.GetReporter().Guard().nesting.IsInside(here, runtime.scope->frame);
+    const bool inRun =
+        runtime.state.scope && runtime.heap.GetReporter().Guard().nesting.IsInside(here, runtime.state.scope->frame);
     const std::uintptr_t left = inRun ? here - std::min(here, runtime.state.stackLimit.load()) : 0;
     floor_ = stack.Floor(here, inRun ? left + allowance_ / 4 : allowance_, stack.reserve / 2);
   }

@@ -107,7 +107,7 @@ struct Activation {
 
   bool isYield = false;  // That call is a Yield.
 
-  static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
+  static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.state.scope->context); }
 
   void Push(RunLink& link, CallPart& part, std::int32_t ofDepth) {
     part.runner = parts ? parts->runner : link.owner;
@@ -147,7 +147,7 @@ inline CallFrame* PushFrame(Runtime& runtime, RoutineForm& form, std::int32_t de
     frame = static_cast<CallFrame*>(form.spares.back());
     form.spares.pop_back();
   }
-  Activation::Of(runtime).Push(*runtime.scope, *frame, depth);
+  Activation::Of(runtime).Push(*runtime.state.scope, *frame, depth);
   return frame;
 }
 

@@ -22,7 +22,6 @@ class Coroutine final : public CoroutineBase {
 
   void Resume(Runtime& runtime, const Value& handed) override {
     if (!MayResume(runtime)) return;
-    const Heap::Pin pin(runtime.heap, AsValue());
     Continue(runtime, handed);
     StopIfAsked(runtime);
   }
@@ -56,6 +55,7 @@ class Coroutine final : public CoroutineBase {
   }
 
  private:
+  // It keeps the coroutine alive while that runs, since a part leads to its runner.
   Object* Owner() { return run_.parts ? static_cast<Object*>(run_.parts) : this; }
 
   SCRIPTENGINE_ALWAYS_INLINE void Continue(Runtime& runtime, const Value& handed) {

@@ -33,8 +33,7 @@ SCRIPTENGINE_COLD inline void RunAllDeferred(Runtime& runtime, RunLink& link, Ac
   std::optional<Failure> first;
   const std::int64_t budgetLeft = state.budgetLeft;
   const bool interrupted = runtime.Interrupted();
-  const ThreadStack stack = ThreadStack::Current();
-  if (interrupted) state.stackLimit.store(stack.Floor(link.frame, state.stackBytes, stack.reserve));
+  if (interrupted) state.stackLimit.store(ThreadStack::FloorOfRun(link.frame, state.stackBytes));
   for (;;) {
     if (state.failed) {
       runtime.EndFailedRun(link);

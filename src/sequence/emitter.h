@@ -259,8 +259,8 @@ class Emitter : public Builder, public ValueCode {
   }
 
   Unit& unit;
-  Vector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
-  Operand frame;            // In a routine that has parameters, the address of its call's block.
+  InlineVector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
+  Operand frame;                  // In a routine that has parameters, the address of its call's block.
   bool writesParameters = false;
 
  private:

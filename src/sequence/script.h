@@ -86,7 +86,7 @@ class Script final : public EntryPoint {
   SCRIPTENGINE_ALWAYS_INLINE void Run(Point start, const Prepare& prepare) {
     Runtime& owner = *runtime;
     RunState& state = owner.state;
-    const std::ptrdiff_t first = SCRIPTENGINE_UNLIKELY(owner.scope) ? owner.thread->top - owner.thread->base : 0;
+    const std::ptrdiff_t first = SCRIPTENGINE_UNLIKELY(state.scope) ? owner.thread->top - owner.thread->base : 0;
     Activation run;
     RunLink link(start.script, this, &run);
     const RunScope scope(owner, link);

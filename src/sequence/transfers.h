@@ -103,7 +103,7 @@ SCRIPTENGINE_COLD inline void* AddressOfCallback(Runtime& runtime, TypedFunction
 SCRIPTENGINE_COLD inline void DeferPushed(Runtime& runtime, CompiledScript* script, std::uint32_t entry,
                                           std::uint32_t count) {
   Activation& run = Activation::Of(runtime);
-  Object* runner = run.parts ? run.parts->runner : runtime.scope->owner;
+  Object* runner = run.parts ? run.parts->runner : runtime.state.scope->owner;
   if (run.maySuspend && !static_cast<Coroutine*>(runner)->WatchForItsEnd(runtime)) return runtime.OutOfMemory();
   auto* deferred = runtime.heap.New<DeferredCall>(runtime.heap.GetMemory());
   if (!deferred) return runtime.OutOfMemory();
@@ -114,7 +114,7 @@ SCRIPTENGINE_COLD inline void DeferPushed(Runtime& runtime, CompiledScript* scri
         run.parts->isDeferred ? static_cast<DeferredCall*>(run.parts)->frame : static_cast<CallFrame*>(run.parts);
   }
   runtime.Drop(count);
-  run.Push(*runtime.scope, *deferred, run.depth);
+  run.Push(*runtime.state.scope, *deferred, run.depth);
 }
 
 SCRIPTENGINE_COLD inline void RefuseToSuspend(Runtime& runtime) {

@@ -59,7 +59,8 @@ SCRIPTENGINE_ALWAYS_INLINE void Catching(Body&& body, [[maybe_unused]] Caught&& 
 
 class HostGuard {
  public:
-  // Runs the host's code. A whole run of a script is one such call, which Runtime::scope stands for.
+  // Runs the host's code. A whole run of a script is one such call, which RunState::scope stands for, and StackCalls
+  // counts its own.
   template <class Body, class Caught>
   SCRIPTENGINE_ALWAYS_INLINE void Call(Body&& body, Caught&& caught) {
     ++calls_;
@@ -76,7 +77,6 @@ class HostGuard {
   }
 
   NestingCheck nesting;
-  std::uintptr_t stackFunctionFrame = 0;  // Of the innermost call through the value stack, or 0.
 
  private:
   int calls_ = 0;

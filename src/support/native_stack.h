@@ -40,6 +40,8 @@ struct ThreadStack {
   std::uintptr_t low = 0;
   std::uintptr_t high = 0;
   std::uintptr_t reserve = 0;  // At the low end: for the host function that the deepest call makes, and for the error.
+  std::uintptr_t reserveEnd = 0;
+  std::uintptr_t bytesAboveReserve = 0;
 
   bool Holds(std::uintptr_t address) const { return address - low < high - low; }
 
@@ -51,12 +53,19 @@ struct ThreadStack {
     return SCRIPTENGINE_UNLIKELY(!Holds(here)) ? floor : std::max(floor, low + spare);
   }
 
-  // A quick Floor with the usual reserve, for the running thread. 0 if it takes more than a look to tell.
-  SCRIPTENGINE_ALWAYS_INLINE static std::uintptr_t FloorAtHand(std::uintptr_t here, std::uintptr_t allowance) {
+  // Floor for a run on the running thread, which must leave the reserve.
+  SCRIPTENGINE_ALWAYS_INLINE static std::uintptr_t FloorOfRun(std::uintptr_t here, std::uintptr_t allowance) {
+    std::uintptr_t floor = 0;
+    return SCRIPTENGINE_UNLIKELY(!FloorAtHand(here, allowance, floor)) ? WorkOutFloor(here, allowance) : floor;
+  }
+
+  // The same without any call. False if it takes more than a look to tell.
+  SCRIPTENGINE_ALWAYS_INLINE static bool FloorAtHand(std::uintptr_t here, std::uintptr_t allowance,
+                                                     std::uintptr_t& floor) {
     const ThreadStack& stack = AtHand();
-    const std::uintptr_t lowest = stack.low + stack.reserve;
-    if (SCRIPTENGINE_UNLIKELY(here - lowest >= stack.high - lowest)) return 0;
-    return here - std::min(here - lowest, allowance);
+    const std::uintptr_t room = here - stack.reserveEnd;
+    floor = here - std::min(room, allowance);
+    return room < stack.bytesAboveReserve;
   }
 
 #if defined(_WIN32)
@@ -77,10 +86,18 @@ struct ThreadStack {
   }
 #endif
 
+  SCRIPTENGINE_NOINLINE static std::uintptr_t WorkOutFloor(std::uintptr_t here, std::uintptr_t allowance) {
+    const ThreadStack& stack = Current();
+    return stack.Floor(here, allowance, stack.reserve);
+  }
+
   static ThreadStack Between(std::uintptr_t low, std::uintptr_t high) {
     constexpr std::uintptr_t kLargestReserve = 128 << 10;
-    return {low, high, std::min((high - low) / 2, kLargestReserve)};
+    const std::uintptr_t reserve = std::min((high - low) / 2, kLargestReserve);
+    return {low, high, reserve, low + reserve, high - low - reserve};
   }
+
+  static ThreadStack AllOfMemory() { return {0, UINTPTR_MAX, 0, 0, UINTPTR_MAX}; }
 
   SCRIPTENGINE_NOINLINE static ThreadStack Ask() {
 #if defined(_WIN32)
@@ -92,7 +109,7 @@ struct ThreadStack {
     return Between(high - pthread_get_stacksize_np(pthread_self()), high);
 #elif defined(__linux__)
     pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {0, UINTPTR_MAX, 0};
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return AllOfMemory();
     void* first = nullptr;
     std::size_t size = 0;
     pthread_attr_getstack(&attributes, &first, &size);
@@ -106,7 +123,7 @@ struct ThreadStack {
 #endif
     return Between(high - size, high);
 #else
-    return {0, UINTPTR_MAX, 0};
+    return AllOfMemory();
 #endif
   }
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <initializer_list>
 #include <iterator>
@@ -12,6 +13,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "support/assertion.h"
 #include "support/config.h"
 #include "support/memory.h"
 
@@ -24,17 +26,27 @@ class VectorStorage {
   VectorStorage& operator=(const VectorStorage&) = delete;
 
   using Owner = ContainerAllocator<char>;
-  Owner get_allocator() const { return *memory_; }
+  Owner get_allocator() const { return *GetMemory(); }
 
  protected:
   // Moves the items in that many bytes to a new place, and destroys them in the old one.
   using Relocate = void (*)(void* to, void* from, std::size_t bytes);
 
   // Null stands for the system's memory.
-  explicit VectorStorage(Memory* memory) : memory_(memory) {}
+  explicit VectorStorage(Memory* memory) : memory_(reinterpret_cast<std::uintptr_t>(memory)) {}
   SCRIPTENGINE_NOINLINE ~VectorStorage() { Release(); }
 
+  Memory* GetMemory() const { return reinterpret_cast<Memory*>(memory_ & ~kIsInline); }
+
+  // The first items are to lie there, and not in a block of its own.
+  void StartIn(void* room, std::size_t bytes) {
+    memory_ |= kIsInline;
+    first_ = last_ = room;
+    limit_ = static_cast<char*>(room) + bytes;
+  }
+
   SCRIPTENGINE_NOINLINE void Swap(VectorStorage& other) noexcept {
+    SCRIPTENGINE_ASSERT(((memory_ | other.memory_) & kIsInline) == 0);
     std::swap(memory_, other.memory_);
     std::swap(first_, other.first_);
     std::swap(last_, other.last_);
@@ -54,35 +66,40 @@ class VectorStorage {
   // Without `relocate`, the items are copied as bytes.
   SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
     const std::size_t used = Between(first_, last_);
-    auto* block = static_cast<char*>(memory_ ? memory_->Borrow(bytes) : ::operator new(bytes));
+    Memory* const memory = GetMemory();
+    auto* block = static_cast<char*>(memory ? memory->Borrow(bytes) : ::operator new(bytes));
     if (first_ && relocate) {
       relocate(block, first_, used);
     } else if (first_) {
       std::memcpy(block, first_, used);
     }
     Release();
+    memory_ &= ~kIsInline;
     first_ = block;
     last_ = block + used;
     limit_ = block + bytes;
   }
 
-  Memory* memory_;
   void* first_ = nullptr;
   void* last_ = nullptr;
   void* limit_ = nullptr;
 
  private:
+  static constexpr std::uintptr_t kIsInline = 1;
+
   // A multiple of the bytes. Many short vectors then allocate only once.
   static std::size_t FirstBytes(std::size_t bytes) { return bytes <= 4 ? 16 * bytes : bytes <= 16 ? 4 * bytes : bytes; }
 
   void Release() noexcept {
-    if (!first_) return;
-    if (memory_) {
-      memory_->Return(first_, Between(first_, limit_));
+    if (!first_ || (memory_ & kIsInline) != 0) return;
+    if (Memory* memory = GetMemory()) {
+      memory->Return(first_, Between(first_, limit_));
     } else {
       ::operator delete(first_);
     }
   }
+
+  std::uintptr_t memory_;  // A Memory*, and kIsInline. A flag of its own would make every vector a word longer.
 };
 
 // Made with `Vector<T> items(memory)`. Growing one never starts a collection. A range that is given to it must lie
@@ -106,8 +123,8 @@ class Vector : public VectorStorage {
     Append(first, last);
   }
   Vector(std::initializer_list<T> items, Memory& memory) : Vector(items.begin(), items.end(), memory) {}
-  Vector(const Vector& other) : Vector(other.memory_) { Append(other.begin(), other.end()); }
-  Vector(Vector&& other) noexcept : VectorStorage(other.memory_) { Swap(other); }
+  Vector(const Vector& other) : Vector(other.GetMemory()) { Append(other.begin(), other.end()); }
+  Vector(Vector&& other) noexcept : VectorStorage(other.GetMemory()) { Swap(other); }
   Vector& operator=(const Vector& other) {
     if (this != &other) assign(other.begin(), other.end());
     return *this;
@@ -281,6 +298,26 @@ class Vector : public VectorStorage {
   }
 };
 // NOLINTEND(bugprone-sizeof-expression)
+
+// One that has room in itself for its first items. Translating a short function needs some twenty lists, and would
+// otherwise spend a sixth of its time in the allocator. It must not be moved or swapped, even as a Vector.
+template <class T, std::size_t kRoom = 16>
+class InlineVector : public Vector<T> {
+  static_assert(__is_trivially_copyable(T));
+
+ public:
+  explicit InlineVector(VectorStorage::Owner owner) : Vector<T>(owner) { this->StartIn(room_, sizeof room_); }
+  InlineVector(std::size_t count, const T& item, VectorStorage::Owner owner) : InlineVector(owner) {
+    this->resize(count, item);
+  }
+  InlineVector(const InlineVector&) = delete;
+  InlineVector& operator=(const InlineVector&) = delete;
+
+ private:
+  union {
+    T room_[kRoom];  // Left uninitialised.
+  };
+};
 
 // One in the system's memory, for what no limit of the engine's applies to, or what may outlive the engine.
 template <class T>

@@ -93,9 +93,11 @@ class Heap {
       *link = previous_;
     }
 
+    // The value keeps the two pointers apart. Compilers would store them as one vector, and the next pin would wait
+    // several times as long for that.
     Heap& heap_;
-    Pin* previous_;
     Value value_;
+    Pin* previous_;
   };
 
   Heap(Memory& memory, Reporter& reporter, const Limits& limits)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "support/config.h"
 #include "support/reporter.h"
@@ -24,6 +25,8 @@ class StackCalls {
   // How many C functions are running.
   int Depth() const { return depth_; }
   bool InsideCall() const { return depth_ > 0; }
+  // Where on the native stack the innermost has been called, or 0.
+  std::uintptr_t InnermostFrame() const { return frame_; }
   bool CanCall() const { return !fault_ && depth_ < depthLimit_; }
 
   bool Failing() const { return fault_ != nullptr; }
@@ -44,11 +47,14 @@ class StackCalls {
   Failure SettleError();
 
  private:
+  class Scope;
+
   bool PrepareCall(Thread& thread, std::ptrdiff_t slot);
   void ReportIfOutside();
 
   Heap& heap_;
   Fault* fault_ = nullptr;
+  std::uintptr_t frame_ = 0;
   int depth_ = 0;
   int depthLimit_;
   bool hasThrown_ = false;

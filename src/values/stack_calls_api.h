@@ -47,7 +47,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void StackCalls::ReportIfOutside() {
 }
 
 // Checks an unusual call. If the slot holds an object with __call, it puts that handler in front.
-SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
   if (fault_) return false;
   if (heap_.GetMemory().InAllocator()) {
     Record(Fail(ErrorKind::Usage, "Call: the engine cannot call a function from inside its allocator"));
@@ -69,22 +69,22 @@ SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slo
   return true;
 }
 
-class CallScope {
+// Counts a call for as long as it lasts.
+class StackCalls::Scope {
  public:
-  CallScope(int& depth, HostGuard& guard, std::uintptr_t frame)
-      : depth_(depth), guard_(guard), outerFrame_(std::exchange(guard.stackFunctionFrame, frame)) {
-    ++depth_;
+  SCRIPTENGINE_ALWAYS_INLINE Scope(StackCalls& calls, std::uintptr_t frame)
+      : calls_(calls), outerFrame_(std::exchange(calls.frame_, frame)) {
+    ++calls_.depth_;
   }
-  CallScope(const CallScope&) = delete;
-  CallScope& operator=(const CallScope&) = delete;
-  ~CallScope() {
-    --depth_;
-    guard_.stackFunctionFrame = outerFrame_;
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~Scope() {
+    --calls_.depth_;
+    calls_.frame_ = outerFrame_;
   }
 
  private:
-  int& depth_;
-  HostGuard& guard_;
+  StackCalls& calls_;
   std::uintptr_t outerFrame_;
 };
 
@@ -96,20 +96,20 @@ SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrd
 
 SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int results) {
   const std::ptrdiff_t slot = thread.top - thread.base - arguments - 1;
-  HostGuard& guard = heap_.GetReporter().Guard();
   const std::uintptr_t here = StackAddress();
-  if (SCRIPTENGINE_UNLIKELY(depth_ > 0 && !guard.nesting.IsInside(here, guard.stackFunctionFrame)))
+  if (SCRIPTENGINE_UNLIKELY(depth_ > 0) && !heap_.GetReporter().Guard().nesting.IsInside(here, frame_))
     Record(HostGuard::NotNested());
-  const bool usual =
-      !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function && !heap_.GetMemory().InAllocator();
+  const bool unusual = SCRIPTENGINE_UNLIKELY(fault_) || SCRIPTENGINE_UNLIKELY(depth_ >= depthLimit_) ||
+                       SCRIPTENGINE_UNLIKELY(thread.base[slot].tag != Tag::Function) ||
+                       SCRIPTENGINE_UNLIKELY(heap_.GetMemory().InAllocator());
   int count = 0;
-  if (usual || PrepareCall(thread, slot)) {
+  if (!unusual || PrepareCall(thread, slot)) {
     Object* callee = thread.base[slot].object;
     auto* closure = callee->objectKind == ObjectKind::Closure ? static_cast<CClosure*>(callee) : nullptr;
     const Heap::Pin pin(heap_, Value::Of(Tag::Thread, &thread));
     const StackWindow window(thread, thread.base + slot + 1, closure);
-    const CallScope scope(depth_, guard, here);
-    guard.Call(
+    const Scope scope(*this, here);
+    Catching(
         [&] {
           count =
               closure ? closure->function(thread) : CallVirtual(&Native::Call, *static_cast<Native*>(callee), thread);
@@ -118,7 +118,12 @@ SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int resu
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(heap_, count, available);
   }
-  if (!fault_) {
+  if (!SCRIPTENGINE_UNLIKELY(fault_)) {
+    if (count == 1 && results == 1) {
+      CopyValue(thread.base[slot], thread.top[-1]);
+      thread.top = thread.base + slot + 1;
+      return true;
+    }
     const int kept = results == kMultipleResults ? count : std::min(count, results);
     const Value* from = thread.top - count;
     Value* to = thread.base + slot;

@@ -157,7 +157,8 @@ SCRIPTENGINE_API Result<> Stack::Call(int arguments, int results) {
 
 SCRIPTENGINE_API Result<> Stack::PCall(int arguments, int results, int handler) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
-  if (handler != 0 || heap->calls.Failing()) return detail::ProtectedCall(thread, arguments, results, handler);
+  if (SCRIPTENGINE_UNLIKELY(handler != 0 || heap->calls.Failing()))
+    return detail::ProtectedCall(thread, arguments, results, handler);
   if (detail::CheckAndInvoke(thread, "PCall", arguments, results)) return {};
   return detail::CatchErrorWithHandler(thread, nullptr);
 }

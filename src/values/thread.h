@@ -44,7 +44,7 @@ class StackWindow {
   }
   StackWindow(const StackWindow&) = delete;
   StackWindow& operator=(const StackWindow&) = delete;
-  ~StackWindow() {
+  SCRIPTENGINE_ALWAYS_INLINE ~StackWindow() {
     thread_.frame = thread_.base + frame_;
     thread_.closure = closure_;
     thread_.promised = promised_;

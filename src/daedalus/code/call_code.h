@@ -46,7 +46,7 @@ class CallCode {
   ExpressionEmitter& expressions_;
   TypedCallCode typedCalls_;
   StackCallCode stackCalls_;
-  Vector<Operand> arguments_;  // Of the calls that are being compiled, the innermost last.
+  InlineVector<Operand> arguments_;  // Of the calls that are being compiled, the innermost last.
 };
 
 }  // namespace scriptengine::detail::daedalus

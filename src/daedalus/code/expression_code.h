@@ -192,7 +192,7 @@ class ExpressionCode final : public ExpressionEmitter {
 
   Emitter& code_;
   CallCode calls_;
-  Vector<Pending> pending_;  // The operands of the chains that are being compiled, the innermost last.
+  InlineVector<Pending> pending_;  // The operands of the chains that are being compiled, the innermost last.
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -23,8 +23,9 @@ class FrameCode {
     for (const Symbol& local : Children(owner_)) AddLocal(local);
     if (summary_.mayBeReentered) {
       outerRun_ = code_.Load(kPointerScalar, EntryMark());
-      IfEnteredAgain([&] { code_.CallHelper<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
-                     [&] { code_.Store(EntryMark(), code_.Load(kPointerScalar, {Constant(&code_.runtime.scope)})); });
+      IfEnteredAgain(
+          [&] { code_.CallHelper<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
+          [&] { code_.Store(EntryMark(), code_.Load(kPointerScalar, {Constant(&code_.runtime.state.scope)})); });
     }
     for (const Symbol& local : Children(owner_)) {
       if (!local.IsParameter() || !local.inMemory) continue;

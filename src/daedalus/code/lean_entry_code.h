@@ -59,7 +59,7 @@ class LeanEntryCode {
     code_.Bind(code_.NewLabel());
     code_.At(kNowhere);
     if (entry_.isShortcut) {
-      code_.Branch(Condition::NotEqual, code_.Load(kPointerScalar, {Constant(&code_.runtime.scope)}),
+      code_.Branch(Condition::NotEqual, code_.Load(kPointerScalar, {Constant(&code_.runtime.state.scope)}),
                    Constant(kPointerScalar, 0), declined_);
     }
     bool makesString = false;

@@ -28,7 +28,7 @@ class TypedCallCode {
 
   // `values` are those of the call's arguments.
   Operand Call(const Node& call, const Operand* values) {
-    Vector<Argument> arguments(code_.state.GetMemory());
+    InlineVector<Argument, 8> arguments(code_.state.GetMemory());
     for (const Node& argument : ArgumentsOf(call))
       arguments.push_back({*values++, argument.wanted, argument.passedAs, argument.Has(kIsChanged)});
     return Call(*call.symbol, call.type, arguments.data(), arguments.size());
@@ -247,7 +247,7 @@ class TypedCallCode {
 
   Emitter& code_;
   KnownParts parts_;
-  Vector<Operand> slots_;
+  InlineVector<Operand> slots_;
   Vector<Operand> held_;  // The host's containers that the call needs, and that are freed after it.
 };
 

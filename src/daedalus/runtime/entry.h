@@ -318,7 +318,7 @@ class Entry final : public RoutineFunction {
   // The task becomes the inner coroutine of the caller, which this suspends as any Pause would.
   SCRIPTENGINE_NOINLINE Slot CallTask(Symbol& function, const Slot* arguments) const {
     const RunningCoroutine* caller = runtime->running;
-    if (!caller || caller->link != runtime->scope->outer) {
+    if (!caller || caller->link != runtime->state.scope->outer) {
       runtime->Fail(NotFromCoroutine(function), ErrorKind::Usage);
     } else if (Task* task = NewTaskFor(Unit::Current(state_), function, arguments)) {
       caller->coroutine->Await(*task);

@@ -37,7 +37,7 @@ class Invocation {
 
   // Whether any code of the module is running, however far out.
   static bool InProgress(const State& state) {
-    const RunLink* scope = state.runtime.scope;
+    const RunLink* scope = state.runtime.state.scope;
     while (scope && scope->context != &state) scope = scope->outer;
     return scope != nullptr;
   }

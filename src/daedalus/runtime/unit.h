@@ -115,6 +115,7 @@ class Unit : public Program {
     code.symbol = &function;
     code.hostSignature = &signature;
     code.isShortcut = isShortcut;
+    code.isEntryOnly = true;
     code.parameterCount = isShortcut ? 1 : signature.count;
     for (std::uint32_t index = 0; !isShortcut && index < signature.count; ++index)
       code.parameterCount += signature.parameters[index]->IsString() ? 1U : 0U;
@@ -169,7 +170,7 @@ class Unit : public Program {
     if (symbols.FileAt(position)) return runtime.Fail(NullUseText(member));
     if (std::exchange(warned_.Insert(position, false), true)) return;
     nullUses_.push_back({&member, position});
-    hasWarnings = true;
+    hasWarnings = runtime.state.mayHaveWarnings = true;
   }
 
   // Undoes what failed code could not, and gives the run's warnings. The handler that hears them may run scripts, so a

@@ -14,18 +14,10 @@ class ExpressionParser {
 
   // `weakest` is the lowest precedence that it takes an operator of.
   Node& Expression(int weakest = 1) {
-    Node* left = &Operand();
-    const bool mayAssign = !inTarget_ && !tokens_.inFor && !tokens_.IsLost();
-    if (IsAssignment(tokens_.lexer.Kind()) && IsAccess(*left) && mayAssign) return InnerAssignment(*left);
-    for (int level = Precedence(); level >= weakest; level = Precedence()) {
-      Node& chain = tokens_.NodeAround(Form::Binary, *left);
-      while (Precedence() == level) {
-        const Joiner joiner = TakeJoiner();
-        joiner.Append(chain, Expression(level + 1));
-      }
-      left = &tokens_.Finish(chain);
-    }
-    return *left;
+    Node& first = Operand();
+    if (tokens_.Is(Token::Operator)) return Operations(first, weakest);
+    const bool assigns = IsAssignment(tokens_.lexer.Kind()) && !inTarget_ && !tokens_.inFor && !tokens_.IsLost();
+    return assigns && IsAccess(first) ? InnerAssignment(first) : first;
   }
 
   // The expression that a statement starts with. It stops at an assignment's operator.
@@ -54,6 +46,20 @@ class ExpressionParser {
     const BinaryOperator* operation;  // Null for a plain `=`.
     Position position;
   };
+
+  // Most expressions are one operand, and need not pay for the frame of this.
+  SCRIPTENGINE_NOINLINE Node& Operations(Node& first, int weakest) {
+    Node* left = &first;
+    for (int level = Precedence(); level >= weakest; level = Precedence()) {
+      Node& chain = tokens_.NodeAround(Form::Binary, *left);
+      while (Precedence() == level) {
+        const Joiner joiner = TakeJoiner();
+        joiner.Append(chain, Expression(level + 1));
+      }
+      left = &tokens_.Finish(chain);
+    }
+    return *left;
+  }
 
   Joiner TakeJoiner() {
     const Joiner joiner = {tokens_.Is(Token::Assign) ? nullptr : tokens_.lexer.GetOperator(), tokens_.Where()};
@@ -91,6 +97,16 @@ class ExpressionParser {
   }
 
   Node& Operand() {
+    // Asking whether to stop takes as long as reading a name, so the two commonest operands ask only now and then.
+    constexpr unsigned kOperandsUnasked = 16;
+    if (++operands_ % kOperandsUnasked != 0 && !tokens_.IsLost()) {
+      if (tokens_.Is(Token::Integer)) return Number(TypeId::Int, tokens_.lexer.Bits());
+      if (tokens_.Is(Token::Name) && !IsDigit(tokens_.lexer.Spelling()[0])) return NameAndSuffixes();
+    }
+    return AnyOperand();
+  }
+
+  SCRIPTENGINE_NOINLINE Node& AnyOperand() {
     if (tokens_.IsLost() || tokens_.Stopped()) {
       tokens_.Lose();
       return Missing();
@@ -162,7 +178,10 @@ class ExpressionParser {
     Node& name = tokens_.TakeNode(Form::Name);
     name.isThis = isThis;
     const bool isCall = !isThis && tokens_.Is(Token::OpenParen);
-    if (!isCall && !tokens_.Is(Token::Dot) && !tokens_.Is(Token::OpenBracket)) return name;
+    return isCall || tokens_.Is(Token::Dot) || tokens_.Is(Token::OpenBracket) ? Suffixes(name, isCall) : name;
+  }
+
+  SCRIPTENGINE_NOINLINE Node& Suffixes(Node& name, bool isCall) {
     Node& chain = tokens_.NodeAround(Form::Postfix, name);
     if (isCall) {
       chain.Append(CallSuffix());
@@ -199,6 +218,7 @@ class ExpressionParser {
   }
 
   TokenStream& tokens_;
+  unsigned operands_ = 0;
   bool inTarget_ = false;  // Before the statement's own assignment operator, and outside all brackets.
 };
 

@@ -119,7 +119,8 @@ class Lexer {
 
   void RereadAsName() { kind_ = Token::Name; }
 
-  // Most tokens of a game are classic names and lone signs. Those take no further call, and so this needs no frame.
+  // Most tokens of a game are classic names, lone signs and `=`. Those take no further call, and so this needs no
+  // frame.
   SCRIPTENGINE_NOINLINE void Advance() {
     const char* at = previousEnd_ = at_;
     while (IsBlank(*at)) ++at;
@@ -130,6 +131,11 @@ class Lexer {
       kind_ = sign;
     } else if (IsNameByte(*at)) {
       ScanClassicWord();
+    } else if (*at == '=' && at[1] != '=') {
+      at_ = at + 1;
+      kind_ = Token::Assign;
+    } else if (*at == '"') {
+      ScanQuoted();
     } else {
       ScanAny();
     }
@@ -146,6 +152,13 @@ class Lexer {
     return Token::Bad;
   }
 
+  static const char* EndOfLine(const char* at, const char* end) {
+    for (;; ++at) {
+      while (static_cast<unsigned char>(*at) > '\r') ++at;
+      if (*at == '\n' || *at == '\r' || at == end) return at;
+    }
+  }
+
   // Skips comments too. False at one that is never closed.
   bool SkipBlanks() {
     const char* const end = End();
@@ -156,7 +169,7 @@ class Lexer {
         return true;
       }
       if (at[1] == '/') {
-        while (*at != '\n' && *at != '\r' && at != end) ++at;
+        at = EndOfLine(at, end);
         continue;
       }
       const std::size_t close = std::string_view(at, static_cast<std::size_t>(end - at)).find("*/", 2);
@@ -188,6 +201,11 @@ class Lexer {
   }
 
   SCRIPTENGINE_NOINLINE void ScanNumber() { kind_ = Number(); }
+
+  SCRIPTENGINE_NOINLINE void ScanQuoted() {
+    ++at_;
+    kind_ = Quoted();
+  }
 
   SCRIPTENGINE_NOINLINE Token ScanEdition2() {
     const edition2::Scanned scanned = edition2::Scanner(at_, End()).Scan();
@@ -276,7 +294,7 @@ class Lexer {
     return bits_ <= kLargest ? Token::Integer : Bad("this number does not fit in 32 bits");
   }
 
-  Token Fraction() {
+  SCRIPTENGINE_NOINLINE Token Fraction() {
     while (IsDigit(*at_)) ++at_;
     if (AsciiUpper(*at_) == 'E') {
       const char* digits = at_ + (at_[1] == '+' || at_[1] == '-' ? 2 : 1);

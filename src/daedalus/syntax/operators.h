@@ -69,12 +69,16 @@ inline constexpr BinaryOperator kBinaryOperators[] = {
 constexpr int kUnaryPrecedence = 100;
 enum class UnaryOperator : std::uint8_t { Plus, Minus, Not, Complement };
 
-// For each byte, a bit for each row whose spelling starts with it. That spares the lexer a walk through the table.
+constexpr std::uint32_t kBitsOfRow = 5;
+
+// For each byte, a packed list of the rows whose spelling starts with it, counted from 1. That spares the
+// lexer a walk through the table.
 inline constexpr std::array<std::uint32_t, 256> kOperatorsByFirstByte = [] {
-  static_assert(std::size(kBinaryOperators) <= 32);
+  static_assert(std::size(kBinaryOperators) < 1U << kBitsOfRow);
   std::array<std::uint32_t, 256> rows{};
-  for (std::size_t row = 0; row < std::size(kBinaryOperators); ++row) {
-    rows[static_cast<unsigned char>(kBinaryOperators[row].spelling[0])] |= 1U << row;
+  for (std::uint32_t row = 0; row < std::size(kBinaryOperators); ++row) {
+    std::uint32_t& list = rows[static_cast<unsigned char>(kBinaryOperators[row].spelling[0])];
+    list = list << kBitsOfRow | (row + 1);
   }
   return rows;
 }();
@@ -82,10 +86,11 @@ inline constexpr std::array<std::uint32_t, 256> kOperatorsByFirstByte = [] {
 // The longest operator that the text starts with, or null. The text is not empty.
 inline const BinaryOperator* BinaryOperatorAt(std::string_view text) {
   const BinaryOperator* longest = nullptr;
-  const BinaryOperator* row = kBinaryOperators;
-  for (std::uint32_t rows = kOperatorsByFirstByte[static_cast<unsigned char>(text[0])]; rows != 0; rows >>= 1, ++row) {
+  for (std::uint32_t rows = kOperatorsByFirstByte[static_cast<unsigned char>(text[0])]; rows != 0;
+       rows >>= kBitsOfRow) {
+    const BinaryOperator* row = &kBinaryOperators[rows % (1U << kBitsOfRow) - 1];
     const std::string_view spelling = row->spelling;
-    const bool matches = (rows & 1) && (spelling.size() == 1 || (text.size() > 1 && text[1] == spelling[1]));
+    const bool matches = spelling.size() == 1 || (text.size() > 1 && text[1] == spelling[1]);
     if (matches && (!longest || row->spelling.size() > longest->spelling.size())) longest = row;
   }
   return longest;

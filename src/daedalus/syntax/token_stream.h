@@ -78,6 +78,7 @@ class TokenStream {
 
   // No statement starts with two names, so this finds the next declaration even where a brace is missing.
   bool AtDeclaration() const {
+    if (!Is(Token::Name)) return false;
     const bool keyword =
         IsName("FUNC") || IsName("INSTANCE") || IsName("PROTOTYPE") || IsName("CLASS") || IsName("EXTERN");
     return keyword && Peek() == Token::Name;

@@ -14,7 +14,7 @@ constexpr std::size_t kStepsInRound = 64;
 
 // False, with the failure pending, if the run must end. Outside a run, as when a constant is made, work is free.
 inline bool Spend(Runtime& runtime, std::size_t steps) {
-  if (steps < kStepsInRound || !runtime.scope) return true;
+  if (steps < kStepsInRound || !runtime.state.scope) return true;
   if (runtime.options.budget != 0) runtime.state.budgetLeft -= static_cast<std::int64_t>(steps / kStepsInRound) - 1;
   return runtime.Poll();
 }
