@@ -4996,7 +4996,10 @@ namespace scriptengine::detail {
 
 // Under a sanitizer a local may live off the stack; a frame does not.
 SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__)
+  // This is the same address as below, but it does not make the function keep a frame pointer.
+  return reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()) - 2 * sizeof(void*);
+#elif defined(__GNUC__)
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
 #else
   const volatile char local = 0;
@@ -8413,19 +8416,21 @@ SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrd
 }
 
 SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int results) {
-  const std::ptrdiff_t slot = thread.top - thread.base - arguments - 1;
+  Value* const function = thread.top - arguments - 1;
+  const std::ptrdiff_t slot = function - thread.base;
   const std::uintptr_t here = StackAddress();
   if (SCRIPTENGINE_UNLIKELY(depth_ > 0) && !heap_.GetReporter().Guard().nesting.IsInside(here, frame_))
     Record(HostGuard::NotNested());
   const bool unusual = SCRIPTENGINE_UNLIKELY(fault_) || SCRIPTENGINE_UNLIKELY(depth_ >= depthLimit_) ||
-                       SCRIPTENGINE_UNLIKELY(thread.base[slot].tag != Tag::Function) ||
+                       SCRIPTENGINE_UNLIKELY(function->tag != Tag::Function) ||
                        SCRIPTENGINE_UNLIKELY(heap_.GetMemory().InAllocator());
   int count = 0;
   if (!unusual || PrepareCall(thread, slot)) {
-    Object* callee = thread.base[slot].object;
+    Value* const place = unusual ? thread.base + slot : function;  // PrepareCall may have moved the stack.
+    Object* callee = place->object;
     auto* closure = callee->objectKind == ObjectKind::Closure ? static_cast<CClosure*>(callee) : nullptr;
     const Heap::Pin pin(heap_, Value::Of(Tag::Thread, &thread));
-    const StackWindow window(thread, thread.base + slot + 1, closure);
+    const StackWindow window(thread, place + 1, closure);
     const Scope scope(*this, here);
     Catching(
         [&] {
@@ -8438,8 +8443,9 @@ SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int resu
   }
   if (!SCRIPTENGINE_UNLIKELY(fault_)) {
     if (count == 1 && results == 1) {
-      CopyValue(thread.base[slot], thread.top[-1]);
-      thread.top = thread.base + slot + 1;
+      Value* const result = thread.base + slot;
+      CopyValue(*result, thread.top[-1]);
+      thread.top = result + 1;
       return true;
     }
     const int kept = results == kMultipleResults ? count : std::min(count, results);
@@ -46737,6 +46743,106 @@ class SourceReader {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- ir/opt/carrying.h ----
+// Carrying: a product or quotient that the test at the foot of a loop has just computed is kept for the next round,
+// where that would compute it again. Value numbering cannot see this, since it knows nothing at the head of a loop.
+//
+//                                  c = x * x
+//   top: a = x * x            top: a = c
+//        x = ...        =>         x = ...
+//        b = x * x                 c = x * x;  b = c
+//        if b < 4 goto top         if b < 4 goto top
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+class Carrying {
+ public:
+  static void Run(Body& body, const Loops& loops) {
+    Carrying carrying(body);
+    for (std::uint32_t index = 0; index < Count(carrying.old_); ++index) {
+      const Loops::Loop* loop = loops.At(index);
+      if (loop && loop->isInnermost && loop->jumpsBack == 1 && !loop->isJumpedTo && index > 0) carrying.Carry(*loop);
+      carrying.Copy(index);
+    }
+  }
+
+ private:
+  // How far it looks from each end of a loop.
+  static constexpr std::uint32_t kReach = 32;
+
+  explicit Carrying(Body& body)
+      : body_(body), old_(TakeCode(body)), carriers_(old_.size(), kNoRegister, old_.get_allocator()) {}
+
+  // It cannot fail, so it may be computed before the loop.
+  static bool IsWorthARegister(const Instruction& instruction) {
+    if (instruction.op != Op::Binary || instruction.seldom) return false;
+    return instruction.operation == Operator::Multiply ||
+           (instruction.operation == Operator::Divide && IsFloat(instruction.type));
+  }
+
+  bool ComputeTheSame(const Instruction& one, const Instruction& other) const {
+    const auto same = [](const Operand& a, const Operand& b) {
+      return a.isRegister == b.isRegister && a.bits == b.bits;
+    };
+    const OperandRange operands = body_.OperandsOf(one);
+    return other.op == Op::Binary && other.operation == one.operation && other.type == one.type &&
+           std::equal(operands.begin(), operands.end(), body_.OperandsOf(other).begin(), same);
+  }
+
+  bool ChangesOperandOf(const Instruction& writer, const Instruction& reader) const {
+    const OperandRange operands = body_.OperandsOf(reader);
+    return AnyOf(operands, [&](const Operand& read) { return read.isRegister && read.Register() == writer.result; });
+  }
+
+  // The loop's head is about to be appended. Every way to its foot leads through all that follows the last label.
+  void Carry(const Loops::Loop& loop) {
+    for (std::uint32_t last = loop.foot - 1; old_[last].op != Op::Label && loop.foot - last <= kReach; --last) {
+      const Instruction late = old_[last];
+      const auto changesOperand = [&](const Instruction& writer) { return ChangesOperandOf(writer, late); };
+      if (!IsWorthARegister(late) || std::any_of(&old_[last], &old_[loop.foot], changesOperand)) continue;
+      const std::uint32_t end = std::min(last, loop.head + kReach);
+      for (std::uint32_t first = loop.head + 1; first < end; ++first) {
+        const bool isLastChance = changesOperand(old_[first]);
+        if (ComputeTheSame(late, old_[first]) && carriers_[first] == kNoRegister) Reuse(loop, first, last);
+        if (isLastChance) break;
+      }
+    }
+  }
+
+  void Reuse(const Loops::Loop& loop, std::uint32_t first, std::uint32_t last) {
+    const Instruction& late = old_[last];
+    if (carriers_[last] == kNoRegister) {
+      carriers_[last] = AddRegister(body_, late.type);
+      Instruction& before = AppendCopy(body_, body_, late, [](RegisterId id) { return id; });
+      before.result = carriers_[last];
+      before.seldom = old_[loop.head - 1].seldom;
+    }
+    Instruction& early = old_[first];
+    early.op = Op::Move;
+    early.operandCount = 1;
+    *OperandsIn(body_, early) = {carriers_[last], late.type, true};
+  }
+
+  void Copy(std::uint32_t index) {
+    const Instruction& instruction = old_[index];
+    body_.code.push_back(instruction);
+    const RegisterId carrier = carriers_[index];
+    if (carrier == kNoRegister) return;
+    body_.code.back().result = carrier;
+    Append(body_, instruction, Op::Move, instruction.type, {{carrier, instruction.type, true}}).result =
+        instruction.result;
+  }
+
+  Body& body_;
+  Vector<Instruction> old_;
+  Vector<RegisterId> carriers_;  // For each instruction whose result is kept for the next round, where.
+};
+
+}  // namespace scriptengine::detail::opt
+
 // ---- ir/opt/cleanup.h ----
 // Removes what the other passes have left without a use: results that nothing reads, needless jumps and labels, and
 // copies of what has just been computed.
@@ -47881,7 +47987,8 @@ inline void Optimise(Routine& routine, Body& body, BodySource& source) {
   const Loops loops(body);
   if (!loops.areNested) return Cleanup::Run(body);
   if (loops.all.empty()) return NumberValues(routine, body);
-  Peeling::Run(body, loops);
+  Carrying::Run(body, loops);
+  Peeling::Run(body, Loops(body));
   Cleanup::Run(body);
   AssertWellFormed(body);
   NumberValues(routine, body);
@@ -53734,6 +53841,11 @@ constexpr bool IsPowerOfTwo(Slot value) { return value != 0 && (value & (value -
 // Too wide for one integer register.
 constexpr bool IsPair(Scalar type) { return kWord == 4 && SizeOf(type) == 8; }
 
+// Which NaN an operation gives is not defined, so the order of these operands does not matter.
+constexpr bool FloatsCommute(Operator operation) {
+  return operation == Operator::Add || operation == Operator::Multiply;
+}
+
 struct Location {
   enum class Kind : std::uint8_t {
     Nowhere,
@@ -53807,6 +53919,7 @@ enum class Optimisation : std::uint8_t {
   DivisionByShift,
   // The rest are only for x86.
   UncheckedCalls,
+  MemoryOperands,
   DivisionByReciprocal,
   MultiplicationByShift,
   ThreeAddressAddition,
@@ -53979,6 +54092,7 @@ class Machine : public CodeBuffer {
   static constexpr RegSet kCalleeSaved = Range(19, 28);
   static constexpr bool kPushesArguments = false;
   static constexpr bool kHasFixedReturnSlot = false;
+  static constexpr bool kHasMemoryOperands = false;
   static constexpr std::uint32_t kCallBytes = 4;
   static constexpr std::uint32_t kPushBytes = 4;  // The first instruction of OpenFrame.
 
@@ -54878,11 +54992,14 @@ class X86Arithmetic {
     Combine(Inst::kIdSub, to, left, quotient);
   }
 
-  void FloatBinary(Operator operation, const Location& to, const Location& left, const Location& right) {
+  void FloatBinary(Operator operation, const Location& to, Location left, Location right) {
     constexpr Inst kSingle[] = {Inst::kIdAddss, Inst::kIdSubss, Inst::kIdMulss, Inst::kIdDivss};
     constexpr Inst kDouble[] = {Inst::kIdAddsd, Inst::kIdSubsd, Inst::kIdMulsd, Inst::kIdDivsd};
     const auto which = static_cast<std::size_t>(operation);
-    const Location work = moves_.Loaded(left, to.SameAs(right) ? X86Registers::kFloatScratch : WorkFor(to).reg);
+    if (FloatsCommute(operation) && (to.SameAs(right) || (left.IsMemory() && right.IsRegister())))
+      std::swap(left, right);
+    const bool isInTheWay = to.SameAs(right) && !to.SameAs(left);
+    const Location work = moves_.Loaded(left, isInTheWay ? X86Registers::kFloatScratch : WorkFor(to).reg);
     out_.Put(ForFloat(to.type, kSingle[which], kDouble[which]), moves_.Encode(work), FloatSource(right));
     moves_.Move(to, work);
   }
@@ -55018,6 +55135,7 @@ class Machine : public CodeBuffer, public X86Registers {
   static constexpr bool kPushesArguments = !kIs64;
   // Whether all the calls of a routine leave their return address in one known place.
   static constexpr bool kHasFixedReturnSlot = kIs64;
+  static constexpr bool kHasMemoryOperands = true;
   static constexpr std::uint32_t kCallBytes = 5;
   static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
 
@@ -56738,6 +56856,73 @@ struct Survey {
 
 }  // namespace scriptengine::detail::jit
 
+// ---- jit/patterns.h ----
+// The shapes of IR for which the lowering has shorter code. Nothing here writes any.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+struct Label {
+  LabelId target;              // The machine's label, which is another in each early round of an unrolled loop.
+  LabelId onward;              // Where a jump to it ends up.
+  std::uint32_t foot;          // The last jump back to it, or 0.
+  const Instruction* returns;  // The Return that it leads straight to, if any.
+};
+
+inline Vector<Label> SurveyLabels(const Body& body, const Liveness& liveness) {
+  Vector<Label> labels(body.labelCount, body.code.get_allocator());
+  for (LabelId label = 0; label < body.labelCount; ++label) labels[label] = {label, label, 0, nullptr};
+  for (const Loop& loop : liveness.loops) labels[body.code[loop.start / 2].label].foot = loop.end / 2 - 1;
+  // Jump threading: a jump to a jump that does not poll goes to where that one leads.
+  for (std::size_t index = body.code.size() - 1; index-- > 0;) {
+    if (body.code[index].op != Op::Label) continue;
+    const Instruction& next = body.code[index + 1];
+    Label& label = labels[body.code[index].label];
+    if (next.op == Op::Return) label.returns = &next;
+    if (next.op != Op::Label && (next.op != Op::Jump || next.polls)) continue;
+    if (next.op == Op::Jump || labels[next.label].onward != next.label) label.onward = labels[next.label].onward;
+    label.returns = labels[next.label].returns;
+  }
+  return labels;
+}
+
+// A short innermost loop that calls no routine and has no seldom code. `head` is the index of its label.
+inline bool IsWorthUnrolling(const Body& body, const Vector<Label>& labels, std::uint32_t head) {
+  constexpr std::uint32_t kLongest = 32;
+  const std::uint32_t foot = labels[body.code[head].label].foot;
+  if (foot - head > kLongest || !body.code[foot].polls || body.code[head].seldom) return false;
+  return std::none_of(&body.code[head] + 1, &body.code[foot] + 1, [&](const Instruction& inner) {
+    return inner.op == Op::Call || inner.seldom || (inner.op == Op::Label && labels[inner.label].foot != 0);
+  });
+}
+
+constexpr std::uint32_t kNoPlace = 2;
+
+// Memory operands: a float that is loaded only for the arithmetic right after it can be read by that. This gives its
+// place among the operands there, or kNoPlace.
+SCRIPTENGINE_COLD inline std::uint32_t PlaceOfMemoryOperand(const Body& body, const Vector<LiveSpan>& spans,
+                                                            std::uint32_t index) {
+  const Instruction& load = body.code[index];
+  if (!Machine::kHasMemoryOperands || load.op != Op::Load || !IsFloat(load.type)) return kNoPlace;
+  const Instruction& user = body.code[index + 1];
+  if (user.op != Op::Binary || spans[load.result].reads != 1 || spans[user.result].reads == 0) return kNoPlace;
+  const auto isLoaded = [&](const Operand& operand) { return operand.isRegister && operand.Register() == load.result; };
+  const OperandRange operands = body.OperandsOf(user);
+  if (isLoaded(operands[1])) return 1;
+  return isLoaded(operands[0]) && FloatsCommute(user.operation) && operands[1].isRegister ? 0 : kNoPlace;
+}
+
+// Depth merging: calls with only arithmetic between them count the call depth down once.
+inline bool CallFollows(const Body& body, std::uint32_t index) {
+  const Instruction* next = &body.code[index + 1];
+  while ((next->op == Op::Move || next->op == Op::Binary) && !NeedsHelper(body, *next)) ++next;
+  return next->op == Op::Call;
+}
+
+}  // namespace scriptengine::detail::jit
+
 // ---- jit/allocation.h ----
 // Register allocation: decides which of the IR's registers live in the processor's, and which in the frame.
 //
@@ -56859,7 +57044,7 @@ class Allocation {
       home.reg = reg;
     };
     consider(home.hint);
-    consider(RegisterOfFirstOperand(span));
+    consider(RegisterOfOperand(span));
     for (RegSet rest = fitting; rest != 0 && best != 0; rest &= rest - 1) consider(Lowest(rest));
     if (home.reg == kNoReg) return;
     if (taken_ & Only(home.reg)) homes[holders_[home.reg]].reg = kNoReg;
@@ -56869,11 +57054,14 @@ class Allocation {
     home.savedRoundCalls = savingCost != 0 && (Machine::kCallerSaved & Only(home.reg));
   }
 
-  // Of the instruction that starts the span. Taking it over spares a two-address processor a copy.
-  Reg RegisterOfFirstOperand(const LiveSpan& span) const {
+  // Of the instruction that starts the span. Taking it over spares a two-address processor a copy. That is the first
+  // operand, unless the lowering will leave that one in memory.
+  Reg RegisterOfOperand(const LiveSpan& span) const {
     if (span.start == 0 || span.start % 2 != 0) return kNoReg;
-    const OperandRange operands = body_.OperandsOf(body_.code[span.start / 2 - 1]);
-    return operands.count > 0 && operands[0].isRegister ? homes[operands[0].Register()].reg : kNoReg;
+    const std::uint32_t index = span.start / 2 - 1;
+    const OperandRange operands = body_.OperandsOf(body_.code[index]);
+    const std::uint32_t place = index > 0 && PlaceOfMemoryOperand(body_, spans_, index - 1) == 0 ? 1 : 0;
+    return operands.count > place && operands[place].isRegister ? homes[operands[place].Register()].reg : kNoReg;
   }
 
   void GiveSlots(const Vector<TimedId>& order) {
@@ -57186,57 +57374,6 @@ class LoweringContext {
 
 }  // namespace scriptengine::detail::jit
 
-// ---- jit/patterns.h ----
-// The shapes of IR for which the lowering has shorter code. Nothing here writes any.
-
-#include <algorithm>
-#include <cstdint>
-
-namespace scriptengine::detail::jit {
-
-struct Label {
-  LabelId target;              // The machine's label, which is another in each early round of an unrolled loop.
-  LabelId onward;              // Where a jump to it ends up.
-  std::uint32_t foot;          // The last jump back to it, or 0.
-  const Instruction* returns;  // The Return that it leads straight to, if any.
-};
-
-inline Vector<Label> SurveyLabels(const Body& body, const Liveness& liveness) {
-  Vector<Label> labels(body.labelCount, body.code.get_allocator());
-  for (LabelId label = 0; label < body.labelCount; ++label) labels[label] = {label, label, 0, nullptr};
-  for (const Loop& loop : liveness.loops) labels[body.code[loop.start / 2].label].foot = loop.end / 2 - 1;
-  // Jump threading: a jump to a jump that does not poll goes to where that one leads.
-  for (std::size_t index = body.code.size() - 1; index-- > 0;) {
-    if (body.code[index].op != Op::Label) continue;
-    const Instruction& next = body.code[index + 1];
-    Label& label = labels[body.code[index].label];
-    if (next.op == Op::Return) label.returns = &next;
-    if (next.op != Op::Label && (next.op != Op::Jump || next.polls)) continue;
-    if (next.op == Op::Jump || labels[next.label].onward != next.label) label.onward = labels[next.label].onward;
-    label.returns = labels[next.label].returns;
-  }
-  return labels;
-}
-
-// A short innermost loop that calls no routine and has no seldom code. `head` is the index of its label.
-inline bool IsWorthUnrolling(const Body& body, const Vector<Label>& labels, std::uint32_t head) {
-  constexpr std::uint32_t kLongest = 16;
-  const std::uint32_t foot = labels[body.code[head].label].foot;
-  if (foot - head > kLongest || !body.code[foot].polls || body.code[head].seldom) return false;
-  return std::none_of(&body.code[head] + 1, &body.code[foot] + 1, [&](const Instruction& inner) {
-    return inner.op == Op::Call || inner.seldom || (inner.op == Op::Label && labels[inner.label].foot != 0);
-  });
-}
-
-// Depth merging: calls with only arithmetic between them count the call depth down once.
-inline bool CallFollows(const Body& body, std::uint32_t index) {
-  const Instruction* next = &body.code[index + 1];
-  while ((next->op == Op::Move || next->op == Op::Binary) && !NeedsHelper(body, *next)) ++next;
-  return next->op == Op::Call;
-}
-
-}  // namespace scriptengine::detail::jit
-
 // ---- jit/call_lowering.h ----
 // Lowers returns, and calls of the host, of helpers and of other routines.
 
@@ -57467,6 +57604,16 @@ class ValueLowering {
         return context_.Widen(to, SizeOf(instruction.type) < SizeOf(first.type) ? first.As(instruction.type) : first);
       default: return machine_.Move(to, first);
     }
+  }
+
+  // Writes the load at hand and the arithmetic after it as one, if it can.
+  SCRIPTENGINE_COLD bool FuseWithArithmetic(const Instruction& load) {
+    const std::uint32_t place = PlaceOfMemoryOperand(context_.body, context_.frame.liveness.spans, context_.index);
+    if (place == kNoPlace || !context_.Uses(Optimisation::MemoryOperands)) return false;
+    const Instruction& user = context_.body.code[++context_.index];
+    machine_.Binary(user.operation, context_.frame.LocationOf(user.result, user.type), context_.In(user, 1 - place),
+                    MemoryOf(load, 0));
+    return true;
   }
 
   // False if the divisor is the constant 0.
@@ -57827,6 +57974,7 @@ class Lowering {
       case Op::Math:
       case Op::Convert:
       case Op::Load:
+        if (instruction.op == Op::Load && values_.FuseWithArithmetic(instruction)) return;
         if (MayDivideByZero(context_.body, instruction) && !values_.CheckDivisor(context_.In(instruction, 1))) break;
         if (to) values_.Produce(instruction, to);
         break;

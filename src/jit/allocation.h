@@ -17,7 +17,7 @@
 #include <cstdint>
 
 #include "ir/slot_sharing.h"
-#include "jit/survey.h"
+#include "jit/patterns.h"
 
 namespace scriptengine::detail::jit {
 
@@ -122,7 +122,7 @@ class Allocation {
       home.reg = reg;
     };
     consider(home.hint);
-    consider(RegisterOfFirstOperand(span));
+    consider(RegisterOfOperand(span));
     for (RegSet rest = fitting; rest != 0 && best != 0; rest &= rest - 1) consider(Lowest(rest));
     if (home.reg == kNoReg) return;
     if (taken_ & Only(home.reg)) homes[holders_[home.reg]].reg = kNoReg;
@@ -132,11 +132,14 @@ class Allocation {
     home.savedRoundCalls = savingCost != 0 && (Machine::kCallerSaved & Only(home.reg));
   }
 
-  // Of the instruction that starts the span. Taking it over spares a two-address processor a copy.
-  Reg RegisterOfFirstOperand(const LiveSpan& span) const {
+  // Of the instruction that starts the span. Taking it over spares a two-address processor a copy. That is the first
+  // operand, unless the lowering will leave that one in memory.
+  Reg RegisterOfOperand(const LiveSpan& span) const {
     if (span.start == 0 || span.start % 2 != 0) return kNoReg;
-    const OperandRange operands = body_.OperandsOf(body_.code[span.start / 2 - 1]);
-    return operands.count > 0 && operands[0].isRegister ? homes[operands[0].Register()].reg : kNoReg;
+    const std::uint32_t index = span.start / 2 - 1;
+    const OperandRange operands = body_.OperandsOf(body_.code[index]);
+    const std::uint32_t place = index > 0 && PlaceOfMemoryOperand(body_, spans_, index - 1) == 0 ? 1 : 0;
+    return operands.count > place && operands[place].isRegister ? homes[operands[place].Register()].reg : kNoReg;
   }
 
   void GiveSlots(const Vector<TimedId>& order) {

@@ -20,6 +20,7 @@ class Machine : public CodeBuffer {
   static constexpr RegSet kCalleeSaved = Range(19, 28);
   static constexpr bool kPushesArguments = false;
   static constexpr bool kHasFixedReturnSlot = false;
+  static constexpr bool kHasMemoryOperands = false;
   static constexpr std::uint32_t kCallBytes = 4;
   static constexpr std::uint32_t kPushBytes = 4;  // The first instruction of OpenFrame.
 

@@ -37,6 +37,11 @@ constexpr bool IsPowerOfTwo(Slot value) { return value != 0 && (value & (value -
 // Too wide for one integer register.
 constexpr bool IsPair(Scalar type) { return kWord == 4 && SizeOf(type) == 8; }
 
+// Which NaN an operation gives is not defined, so the order of these operands does not matter.
+constexpr bool FloatsCommute(Operator operation) {
+  return operation == Operator::Add || operation == Operator::Multiply;
+}
+
 struct Location {
   enum class Kind : std::uint8_t {
     Nowhere,

@@ -96,6 +96,7 @@ class Lowering {
       case Op::Math:
       case Op::Convert:
       case Op::Load:
+        if (instruction.op == Op::Load && values_.FuseWithArithmetic(instruction)) return;
         if (MayDivideByZero(context_.body, instruction) && !values_.CheckDivisor(context_.In(instruction, 1))) break;
         if (to) values_.Produce(instruction, to);
         break;

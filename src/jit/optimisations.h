@@ -23,6 +23,7 @@ enum class Optimisation : std::uint8_t {
   DivisionByShift,
   // The rest are only for x86.
   UncheckedCalls,
+  MemoryOperands,
   DivisionByReciprocal,
   MultiplicationByShift,
   ThreeAddressAddition,

@@ -35,12 +35,28 @@ inline Vector<Label> SurveyLabels(const Body& body, const Liveness& liveness) {
 
 // A short innermost loop that calls no routine and has no seldom code. `head` is the index of its label.
 inline bool IsWorthUnrolling(const Body& body, const Vector<Label>& labels, std::uint32_t head) {
-  constexpr std::uint32_t kLongest = 16;
+  constexpr std::uint32_t kLongest = 32;
   const std::uint32_t foot = labels[body.code[head].label].foot;
   if (foot - head > kLongest || !body.code[foot].polls || body.code[head].seldom) return false;
   return std::none_of(&body.code[head] + 1, &body.code[foot] + 1, [&](const Instruction& inner) {
     return inner.op == Op::Call || inner.seldom || (inner.op == Op::Label && labels[inner.label].foot != 0);
   });
+}
+
+constexpr std::uint32_t kNoPlace = 2;
+
+// Memory operands: a float that is loaded only for the arithmetic right after it can be read by that. This gives its
+// place among the operands there, or kNoPlace.
+SCRIPTENGINE_COLD inline std::uint32_t PlaceOfMemoryOperand(const Body& body, const Vector<LiveSpan>& spans,
+                                                            std::uint32_t index) {
+  const Instruction& load = body.code[index];
+  if (!Machine::kHasMemoryOperands || load.op != Op::Load || !IsFloat(load.type)) return kNoPlace;
+  const Instruction& user = body.code[index + 1];
+  if (user.op != Op::Binary || spans[load.result].reads != 1 || spans[user.result].reads == 0) return kNoPlace;
+  const auto isLoaded = [&](const Operand& operand) { return operand.isRegister && operand.Register() == load.result; };
+  const OperandRange operands = body.OperandsOf(user);
+  if (isLoaded(operands[1])) return 1;
+  return isLoaded(operands[0]) && FloatsCommute(user.operation) && operands[1].isRegister ? 0 : kNoPlace;
 }
 
 // Depth merging: calls with only arithmetic between them count the call depth down once.

@@ -31,6 +31,16 @@ class ValueLowering {
     }
   }
 
+  // Writes the load at hand and the arithmetic after it as one, if it can.
+  SCRIPTENGINE_COLD bool FuseWithArithmetic(const Instruction& load) {
+    const std::uint32_t place = PlaceOfMemoryOperand(context_.body, context_.frame.liveness.spans, context_.index);
+    if (place == kNoPlace || !context_.Uses(Optimisation::MemoryOperands)) return false;
+    const Instruction& user = context_.body.code[++context_.index];
+    machine_.Binary(user.operation, context_.frame.LocationOf(user.result, user.type), context_.In(user, 1 - place),
+                    MemoryOf(load, 0));
+    return true;
+  }
+
   // False if the divisor is the constant 0.
   bool CheckDivisor(const Location& divisor) {
     const LabelId exit = context_.ExitFor(Trap::DivisionByZero);

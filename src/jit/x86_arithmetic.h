@@ -208,11 +208,14 @@ class X86Arithmetic {
     Combine(Inst::kIdSub, to, left, quotient);
   }
 
-  void FloatBinary(Operator operation, const Location& to, const Location& left, const Location& right) {
+  void FloatBinary(Operator operation, const Location& to, Location left, Location right) {
     constexpr Inst kSingle[] = {Inst::kIdAddss, Inst::kIdSubss, Inst::kIdMulss, Inst::kIdDivss};
     constexpr Inst kDouble[] = {Inst::kIdAddsd, Inst::kIdSubsd, Inst::kIdMulsd, Inst::kIdDivsd};
     const auto which = static_cast<std::size_t>(operation);
-    const Location work = moves_.Loaded(left, to.SameAs(right) ? X86Registers::kFloatScratch : WorkFor(to).reg);
+    if (FloatsCommute(operation) && (to.SameAs(right) || (left.IsMemory() && right.IsRegister())))
+      std::swap(left, right);
+    const bool isInTheWay = to.SameAs(right) && !to.SameAs(left);
+    const Location work = moves_.Loaded(left, isInTheWay ? X86Registers::kFloatScratch : WorkFor(to).reg);
     out_.Put(ForFloat(to.type, kSingle[which], kDouble[which]), moves_.Encode(work), FloatSource(right));
     moves_.Move(to, work);
   }

@@ -19,6 +19,7 @@ class Machine : public CodeBuffer, public X86Registers {
   static constexpr bool kPushesArguments = !kIs64;
   // Whether all the calls of a routine leave their return address in one known place.
   static constexpr bool kHasFixedReturnSlot = kIs64;
+  static constexpr bool kHasMemoryOperands = true;
   static constexpr std::uint32_t kCallBytes = 5;
   static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
 

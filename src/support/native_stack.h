@@ -27,7 +27,10 @@ namespace scriptengine::detail {
 
 // Under a sanitizer a local may live off the stack; a frame does not.
 SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__)
+  // This is the same address as below, but it does not make the function keep a frame pointer.
+  return reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()) - 2 * sizeof(void*);
+#elif defined(__GNUC__)
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
 #else
   const volatile char local = 0;

@@ -95,19 +95,21 @@ SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrd
 }
 
 SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int results) {
-  const std::ptrdiff_t slot = thread.top - thread.base - arguments - 1;
+  Value* const function = thread.top - arguments - 1;
+  const std::ptrdiff_t slot = function - thread.base;
   const std::uintptr_t here = StackAddress();
   if (SCRIPTENGINE_UNLIKELY(depth_ > 0) && !heap_.GetReporter().Guard().nesting.IsInside(here, frame_))
     Record(HostGuard::NotNested());
   const bool unusual = SCRIPTENGINE_UNLIKELY(fault_) || SCRIPTENGINE_UNLIKELY(depth_ >= depthLimit_) ||
-                       SCRIPTENGINE_UNLIKELY(thread.base[slot].tag != Tag::Function) ||
+                       SCRIPTENGINE_UNLIKELY(function->tag != Tag::Function) ||
                        SCRIPTENGINE_UNLIKELY(heap_.GetMemory().InAllocator());
   int count = 0;
   if (!unusual || PrepareCall(thread, slot)) {
-    Object* callee = thread.base[slot].object;
+    Value* const place = unusual ? thread.base + slot : function;  // PrepareCall may have moved the stack.
+    Object* callee = place->object;
     auto* closure = callee->objectKind == ObjectKind::Closure ? static_cast<CClosure*>(callee) : nullptr;
     const Heap::Pin pin(heap_, Value::Of(Tag::Thread, &thread));
-    const StackWindow window(thread, thread.base + slot + 1, closure);
+    const StackWindow window(thread, place + 1, closure);
     const Scope scope(*this, here);
     Catching(
         [&] {
@@ -120,8 +122,9 @@ SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int resu
   }
   if (!SCRIPTENGINE_UNLIKELY(fault_)) {
     if (count == 1 && results == 1) {
-      CopyValue(thread.base[slot], thread.top[-1]);
-      thread.top = thread.base + slot + 1;
+      Value* const result = thread.base + slot;
+      CopyValue(*result, thread.top[-1]);
+      thread.top = result + 1;
       return true;
     }
     const int kept = results == kMultipleResults ? count : std::min(count, results);

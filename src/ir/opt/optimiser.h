@@ -2,6 +2,7 @@
 // changes. Only Daedalus calls this, so a host that runs only sequences does not compile it.
 #pragma once
 
+#include "ir/opt/carrying.h"
 #include "ir/opt/cleanup.h"
 #include "ir/opt/constant_hoisting.h"
 #include "ir/opt/inlining.h"
@@ -38,7 +39,8 @@ inline void Optimise(Routine& routine, Body& body, BodySource& source) {
   const Loops loops(body);
   if (!loops.areNested) return Cleanup::Run(body);
   if (loops.all.empty()) return NumberValues(routine, body);
-  Peeling::Run(body, loops);
+  Carrying::Run(body, loops);
+  Peeling::Run(body, Loops(body));
   Cleanup::Run(body);
   AssertWellFormed(body);
   NumberValues(routine, body);
