@@ -14438,7 +14438,6 @@ inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
   const MemoryWatch memoryWatch(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
-  body.Reserve();
   if (CallVirtual(&Program::Build, *routine.program, routine, body)) {
     if (runtime.monitor) CallVirtual(&Monitor::FinishBody, *runtime.monitor, routine, body);
     if (memoryWatch.IsExhausted()) runtime.OutOfMemory();
@@ -14581,7 +14580,7 @@ class CompiledScript final : public Program {
     if (keepsBody) {
       output = body;
     } else {
-      std::swap(output, body);
+      output = std::move(body);
     }
     return true;
   }
@@ -48232,6 +48231,7 @@ class CompiledUnit final : public Unit, private opt::BodySource {
   // False leaves a failure pending.
   bool Write(Routine& routine, Body& body) {
     Code& code = static_cast<Code&>(routine);
+    body.Reserve();
     CheckContext checking(*this, nullptr, nullptr);
     Checker checker(checking);
     if (Node* block = checker.Check(*code.symbol)) {
@@ -56480,7 +56480,8 @@ class Mapping {
   // For Runtime::divertReturn. A call leaves its return address just below its caller's stack pointer.
   SCRIPTENGINE_COLD static void DivertReturn(std::uintptr_t caller) {
     std::uintptr_t& returnAddress = reinterpret_cast<std::uintptr_t*>(caller)[-1];
-    returnAddress = OwnerOf(returnAddress - 1)->Diverted(returnAddress);
+    // A tracing tool may have put an address of its own there. The run then fails at its next check, or at its end.
+    if (CodeMap* owner = OwnerOf(returnAddress - 1)) returnAddress = owner->Diverted(returnAddress);
   }
 
   // For tests.

@@ -74,6 +74,7 @@ class CompiledUnit final : public Unit, private opt::BodySource {
   // False leaves a failure pending.
   bool Write(Routine& routine, Body& body) {
     Code& code = static_cast<Code&>(routine);
+    body.Reserve();
     CheckContext checking(*this, nullptr, nullptr);
     Checker checker(checking);
     if (Node* block = checker.Check(*code.symbol)) {

@@ -162,7 +162,6 @@ inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
   const MemoryWatch memoryWatch(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
-  body.Reserve();
   if (CallVirtual(&Program::Build, *routine.program, routine, body)) {
     if (runtime.monitor) CallVirtual(&Monitor::FinishBody, *runtime.monitor, routine, body);
     if (memoryWatch.IsExhausted()) runtime.OutOfMemory();

@@ -45,7 +45,8 @@ class Mapping {
   // For Runtime::divertReturn. A call leaves its return address just below its caller's stack pointer.
   SCRIPTENGINE_COLD static void DivertReturn(std::uintptr_t caller) {
     std::uintptr_t& returnAddress = reinterpret_cast<std::uintptr_t*>(caller)[-1];
-    returnAddress = OwnerOf(returnAddress - 1)->Diverted(returnAddress);
+    // A tracing tool may have put an address of its own there. The run then fails at its next check, or at its end.
+    if (CodeMap* owner = OwnerOf(returnAddress - 1)) returnAddress = owner->Diverted(returnAddress);
   }
 
   // For tests.

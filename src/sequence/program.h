@@ -48,7 +48,7 @@ class CompiledScript final : public Program {
     if (keepsBody) {
       output = body;
     } else {
-      std::swap(output, body);
+      output = std::move(body);
     }
     return true;
   }

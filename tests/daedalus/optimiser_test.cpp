@@ -86,6 +86,23 @@ TEST_ON_BOTH("optimiser: a counter is not checked against a length that it canno
   }
 }
 
+TEST_ON_BOTH("optimiser: a product in a loop's test is carried into the next round, unless its operands change first") {
+  const auto source = [](const std::string& first) {
+    return "func int F(int n) { var sum = 0; while n * n < 50 { " + first + " sum += n * n; n++; } return sum; }";
+  };
+  Host host(backend);
+  // The others are the sum and the step.
+  CHECK(InLoop(Open(host, source("")), Op::Binary) == 1 + 2);
+  CHECK(OutcomeOf(backend, source("")) == "135");
+  CHECK(OutcomeOf(backend, source("n++;")) == "116");
+  CHECK(OutcomeOf(backend, source("if sum > 20 { n++; }")) == "125");
+  CHECK(OutcomeOf(backend, source("if sum == 9 { sum++; continue; }")) == "136");
+  CHECK(OutcomeOf(backend, R"(func int F(int n) { var double x = n; var double sum = 0;
+    while true { sum += 1 / x; x = x * x; if 1 / x < 0.001 { break; } } return int(sum * 81); })") == "37");
+  CHECK(OutcomeOf(backend, R"(func int F(int n) { var sum = 0;
+    while true { sum += n * n; if sum > 100 { return sum; } n = n * n; } })") == "6651");
+}
+
 TEST_ON_BOTH("optimiser: constants are followed through inlined calls") {
   Host host(backend);
   Module module = Open(host, R"(func double Scaled(double x, bool halves) { if halves { return x / 2; } return x * 3; }

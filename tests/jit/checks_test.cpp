@@ -1,4 +1,4 @@
-// The check that follows each call of the host ends the run there, and names that call.
+// The check that follows a call of a host function that can fail ends the run there, and names that call.
 #include "host.h"
 
 namespace {

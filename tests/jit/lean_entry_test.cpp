@@ -217,6 +217,50 @@ TEST_ON_BOTH("lean entry: floats and integers in any order reach a function that
   for (const int depth : {9, 0, 10}) CHECK(Must(mix(depth, 1, 2, 3, 4, 5, 6, 0.5F)) == 654321.5);
 }
 
+TEST_ON_BOTH("lean entry: each count of arguments arrives whole") {
+  Host host(backend);
+  host.Register("Same", [](double value) { return value; });
+  std::string source = "edition 2; func double F0() { return Same(0); }";
+  std::string parameters;
+  std::string sum = "0";
+  for (int count = 1; count <= 8; ++count) {
+    const std::string name = "p" + std::to_string(count);
+    parameters += std::string(count > 1 ? ", " : "") + (count % 2 == 0 ? "double " : "int ") + name;
+    sum.insert(0, "10 * (").append(") + ").append(name);
+    source.append("func double F").append(std::to_string(count)).append("(").append(parameters);
+    source.append(") { return Same(").append(sum).append("); }");
+  }
+  Module module = Load(host, source);
+  for (int round = 0; round < 2; ++round) {
+    CHECK(Must(Call<double>(module, "F0")) == 0);
+    CHECK(Must(Call<double>(module, "F1", 1)) == 1);
+    CHECK(Must(Call<double>(module, "F2", 1, 2.0)) == 12);
+    CHECK(Must(Call<double>(module, "F3", 1, 2.0, 3)) == 123);
+    CHECK(Must(Call<double>(module, "F4", 1, 2.0, 3, 4.0)) == 1234);
+    CHECK(Must(Call<double>(module, "F5", 1, 2.0, 3, 4.0, 5)) == 12345);
+    CHECK(Must(Call<double>(module, "F6", 1, 2.0, 3, 4.0, 5, 6.0)) == 123456);
+    CHECK(Must(Call<double>(module, "F7", 1, 2.0, 3, 4.0, 5, 6.0, 7)) == 1234567);
+    CHECK(Must(Call<double>(module, "F8", 1, 2.0, 3, 4.0, 5, 6.0, 7, 8.0)) == 12345678);
+  }
+}
+
+TEST_ON_BOTH("lean entry: a function that only calls the host leaves the whole depth to what that calls") {
+  Options options;
+  options.limits.callDepth = 5;
+  Host host(backend, options);
+  Function<int(int)> down;
+  host.Register("Down", [&](int depth) { return static_cast<bool>(down(depth)); });
+  Module module = Load(host, R"(edition 2;
+    func int Sink(int n) { return n > 0 ? 1 + Sink(n - 1) : 0; }
+    func int Deepest(int a, int b, int c) {
+      var n = 0;
+      while Down(n + 1) { n++; a += b; b += c; c += n; }
+      return 1000 * n + a + b + c; })");
+  down = Get<int(int)>(module, "Sink");
+  const auto deepest = Get<int(int, int, int)>(module, "Deepest");
+  for (int round = 0; round < 3; ++round) CHECK(Must(deepest(0, 0, 0)) == 5000 + 15 + 20 + 15);
+}
+
 TEST_ON_BOTH("TranslateAll: every routine of a large program is ready, whichever way its calls go") {
   constexpr int kCount = 300;
   std::string source = "var int depth;";

@@ -356,6 +356,35 @@ TEST_CASE("depth merging: calls in a row count the depth down once, and it is gi
   CHECK_FALSE(sample.Run(sample.routine, {11, 0}));
 }
 
+TEST_CASE("unchecked calls: on x64 no test follows a plain host function, and one still follows a helper") {
+  Callee plain = Helper<Difference>();
+  Sample sample([&](Builder& code, Operand left, Operand right) {
+    plain.runtime = &Self(code).program->runtime;
+    const Operand first = code.CallHost(plain, {left, right});
+    code.Return(code.CallHost(Helper<Difference>(), {code.CallHost(plain, {first, right}), right}));
+  });
+  const char* const check = kArm ? "b.ne C" : "jne C";
+  CHECK(sample.Uses(check) == (kX64 ? 1 : 3));
+  CHECK(sample.Without(Optimisation::UncheckedCalls)->Uses(check) == 3);
+  CHECK(sample(10, 2) == 4);
+  CHECK(sample.state.uncheckedCaller == 0);
+}
+
+TEST_CASE("memory operands: on x86 arithmetic reads a float that is loaded only for it") {
+  static const float kValues[] = {8, 2, 100};
+  Sample sample([](Builder& code, Operand number, Operand) {
+    const auto load = [&](int index) { return code.Load(Scalar::F32, {Constant(&kValues[index])}); };
+    const Operand given = code.Convert(Scalar::F32, number);
+    const Operand product = code.Binary(Operator::Multiply, load(0), given);
+    const Operand quotient = code.Binary(Operator::Divide, product, load(1));
+    code.Return(code.Convert(Scalar::I32, code.Binary(Operator::Subtract, load(2), quotient)));
+  });
+  // The left side of a subtraction must be in a register.
+  if (!kArm) CHECK(sample.Without(Optimisation::MemoryOperands)->Uses("movss") == sample.Uses("movss") + 2);
+  CHECK(sample(3) == 88);
+  CHECK((*sample.Without(Optimisation::MemoryOperands))(3) == 88);
+}
+
 TEST_CASE("leaves and result forwarding: a sum is one instruction, and C can call it") {
   Sample sample(
       [](Builder& code, Operand left, Operand right) { code.Return(code.Binary(Operator::Add, left, right)); });

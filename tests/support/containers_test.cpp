@@ -1,4 +1,4 @@
-// OrderedMap and StableList against the standard containers that they stand in for.
+// OrderedMap, NameMap and StableList against the standard containers that they stand in for.
 #include <list>
 #include <map>
 #include <random>
@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host.h"
+#include "support/name_map.h"
 #include "support/ordered_map.h"
 #include "support/stable_list.h"
 
@@ -64,6 +65,31 @@ TEST_CASE("an ordered map stays shallow when its keys arrive in order") {
     if (depth > deepest) deepest = depth;
   }
   CHECK(deepest < 100);  // About 35 is to be expected.
+}
+
+TEST_CASE("a name map agrees with std::map in any letter case, and lists names in the order of their adding") {
+  Memory memory({}, ~std::size_t{0});
+  NameMap<std::size_t, LetterCase::Ignored> map(memory);
+  std::map<std::string, std::size_t> model;
+  std::list<std::string> added;
+  std::minstd_rand random(1);
+  for (int step = 0; step < 5000; ++step) {
+    std::string name;
+    std::string capitals;
+    for (auto left = random() % 20; left > 0; --left) {
+      name += "aA_b"[random() % 4];
+      capitals += AsciiUpper(name.back());
+    }
+    const auto [expected, isNew] = model.emplace(capitals, model.size());
+    REQUIRE((map.Find(name) == nullptr) == isNew);
+    const auto inserted = map.Insert(isNew ? added.emplace_back(name) : name, model.size() - 1);
+    REQUIRE(inserted.isNew == isNew);
+    REQUIRE(*inserted.value == expected->second);
+    REQUIRE(map.Find(capitals) == inserted.value);
+  }
+  std::list<std::string> listed;
+  map.ForEach([&](std::string_view name, std::size_t) { listed.emplace_back(name); });
+  CHECK(listed == added);
 }
 
 TEST_CASE("a stable list agrees with std::list, and its items never move") {

@@ -55,3 +55,20 @@ TEST_CASE("vector: items that are copied as bytes") {
 TEST_CASE("vector: items that own memory or point into themselves") {
   PlayAgainstStandard<std::string>([](int step) { return std::string(static_cast<std::size_t>(step % 40), 'x'); });
 }
+
+TEST_CASE("vector: an inline one takes memory only when it outgrows its room") {
+  Memory memory({}, ~std::size_t{0});
+  {
+    scriptengine::detail::InlineVector<int, 4> items(3, 7, memory);
+    items.push_back(8);
+    CHECK(memory.Used() == 0);
+    const Vector<int> copy(items);
+    CHECK(memory.Used() == copy.capacity() * sizeof(int));
+    for (int item = 9; item < 100; ++item) items.push_back(item);
+    CHECK(memory.Used() == (copy.capacity() + items.capacity()) * sizeof(int));
+    CHECK(copy == Vector<int>({7, 7, 7, 8}, memory));
+    CHECK(std::equal(copy.begin(), copy.end(), items.begin()));
+    CHECK(items.back() == 99);
+  }
+  CHECK(memory.Used() == 0);
+}
