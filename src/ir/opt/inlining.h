@@ -26,11 +26,13 @@ class BodySource {
 
 class Inlining {
  public:
-  // Each round goes one call deeper. Only the first copies a routine into itself.
+  // Each round goes one call deeper. Only the first copies a routine into itself, and only for the JIT: such a copy
+  // must still poll and count the depth, which takes the interpreter longer than the call.
   static void Run(Routine& routine, Body& body, BodySource& source) {
     constexpr int kRounds = 3;
-    for (int round = 0; round < kRounds && Inlining(routine, body, source).Round(round == 0); ++round) {
-    }
+    bool mayRecurse = routine.program->executor.Kind() == Backend::Jit;
+    for (int round = 0; round < kRounds && Inlining(routine, body, source).Round(mayRecurse); ++round)
+      mayRecurse = false;
   }
 
  private:
