@@ -8644,7 +8644,7 @@ class StackOperation {
   // Null if there is none, which is no error.
   SCRIPTENGINE_ALWAYS_INLINE static Table* TableAt(const Stack& stack, int index) {
     const Value* place = StackAccess::SlotOf(stack, index);
-    if (!place) return StackAccess::PseudoTable(stack, index);
+    if (SCRIPTENGINE_UNLIKELY(!place)) return StackAccess::PseudoTable(stack, index);
     return place->tag == Tag::Table ? AsTable(*place) : nullptr;
   }
 
@@ -9082,9 +9082,9 @@ SCRIPTENGINE_API void Stack::RawSet(int index) {
 
 SCRIPTENGINE_API void Stack::RawSetI(int index, std::int64_t key) {
   detail::Table* table = detail::StackOperation::TableAt(*this, index);
-  if (table && table->InArray(key) && top != frame && !heap->calls.Failing()) {
-    return heap->Store(table, table->array + (key - 1), *--top);
-  }
+  const bool isUnusual = SCRIPTENGINE_UNLIKELY(!table) || SCRIPTENGINE_UNLIKELY(!table->InArray(key)) ||
+                         SCRIPTENGINE_UNLIKELY(top == frame) || SCRIPTENGINE_UNLIKELY(heap->calls.Failing());
+  if (!isUnusual) return heap->Store(table, table->array + (key - 1), *--top);
   const detail::Value boxed = detail::Value::Integer(key);
   detail::RawAssignTop(detail::StackAccess::ThreadOf(*this), "RawSetI", index, &boxed);
 }
@@ -21210,6 +21210,7 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   SCRIPTENGINE_TWINS(X, LoopIf##name)        \
   SCRIPTENGINE_TWINS(X, StepAndLoopIf##name) \
   SCRIPTENGINE_TWINS(X, StrideAndLoopIf##name)
+#define SCRIPTENGINE_SEARCH_OPCODE(X, name) X(Load32ElementThenIf##name)
 #define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
   X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
 
@@ -21268,6 +21269,7 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   SCRIPTENGINE_MEMORY_OPCODES(X, Checked)                     /* as the CheckIndex before such an access */         \
   SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_OPCODE, X)             /* as the first of the two */                         \
   X(Load32AbsoluteThenIfNotEqualConstant) X(CallHost0Twice)   /* the same */                                        \
+  SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_SEARCH_OPCODE, X)      /* the same; the element is the branch's right */     \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on
@@ -21543,6 +21545,17 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, 0, true)                   \
   SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, at[3].half[0], true) \
   SCRIPTENGINE_BRANCH_PAIR(StrideAndLoopIf##name, name, true, SCRIPTENGINE_REGISTER(3, 0), true)
+#define SCRIPTENGINE_SEARCH_HANDLER(unused, name)                                                                \
+  SCRIPTENGINE_ON(Load32ElementThenIf##name) {                                                                   \
+    if (SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) >= at[3].half[1]))            \
+      goto elementOutOfRange;                                                                                    \
+    operand = SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint32_t>(AddressIn<Addressing::Element, 4>(at, frame)); \
+    at += 4;                                                                                                     \
+    if (Holds<std::int32_t>(Condition::name, SCRIPTENGINE_REGISTER(2, 0), operand)) {                            \
+      SCRIPTENGINE_JUMP;                                                                                         \
+    }                                                                                                            \
+    SCRIPTENGINE_NEXT(3);                                                                                        \
+  }
 #define SCRIPTENGINE_BRANCH_IF(opcode, condition) \
   SCRIPTENGINE_ON(opcode) {                       \
     if (condition) {                              \
@@ -21733,6 +21746,7 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_HANDLER, )
     SCRIPTENGINE_SQUARE_ROOT(SquareRootFloat, float)
     SCRIPTENGINE_SQUARE_ROOT(SquareRootDouble, double)
+    SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_SEARCH_HANDLER, )
     SCRIPTENGINE_ON(Load32AbsoluteThenIfNotEqualConstant) {
       SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint32_t>(AddressIn<Addressing::Absolute, 0>(at, frame));
       at += 3;
@@ -21934,6 +21948,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_BRANCH_PAIR
 #undef SCRIPTENGINE_BRANCH_HANDLERS
 #undef SCRIPTENGINE_BRANCH_IF
+#undef SCRIPTENGINE_SEARCH_HANDLER
 #undef SCRIPTENGINE_ACCESS
 #undef SCRIPTENGINE_ACCESS_PAIR
 #undef SCRIPTENGINE_ACCESSES
@@ -21962,6 +21977,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_TWINS
 #undef SCRIPTENGINE_BRANCH_OPCODES
 #undef SCRIPTENGINE_MEMORY_OPCODES
+#undef SCRIPTENGINE_SEARCH_OPCODE
 #undef SCRIPTENGINE_OPCODES
 
 }  // namespace scriptengine::detail::interpreter
@@ -22468,6 +22484,23 @@ class Translator {
     Put(left, SlotOrConstant(operands[1]));
   }
 
+  // Searches and sorts compare an element as soon as they have loaded it. The branch stays whole, as in a pair.
+  bool FuseElementAndBranch(Instruction branch, OperandRange operands) {
+    const std::uint32_t load = previous_.start;
+    if (previous_.opcode != Opcode::Load32Element || load + 4 != Count(code_)) return false;
+    if (branch.polls || !operands[0].isRegister || !operands[1].isRegister) return false;
+    Operand sides[] = {operands[0], operands[1]};
+    const std::uint32_t element = code_[load + 1].half[0];
+    if (SlotOf(sides[1]) != element) {
+      std::swap(sides[0], sides[1]);
+      branch.condition = Mirrored(branch.condition);
+    }
+    if (SlotOf(sides[1]) != element) return false;
+    code_[load] = WordFor(Opcode::Load32ElementThenIfEqual + static_cast<std::size_t>(branch.condition));
+    IntBranch(Opcode::IfEqual, branch, {sides, 2});
+    return true;
+  }
+
   // `first` takes a register on the right, and the opcode after it a constant.
   void WideBranch(Opcode first, LabelId label, OperandRange operands, std::uint32_t extra) {
     Jump(first + operands[1].IsConstant(), label);
@@ -22484,6 +22517,7 @@ class Translator {
     if (branch.polls) MarkSite();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
     if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
+      if (FuseElementAndBranch(branch, operands)) return;
       return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands);
     }
     if (branch.type == Scalar::I64 && branch.polls) {

@@ -29,6 +29,7 @@
   SCRIPTENGINE_TWINS(X, LoopIf##name)        \
   SCRIPTENGINE_TWINS(X, StepAndLoopIf##name) \
   SCRIPTENGINE_TWINS(X, StrideAndLoopIf##name)
+#define SCRIPTENGINE_SEARCH_OPCODE(X, name) X(Load32ElementThenIf##name)
 #define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
   X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
 
@@ -87,6 +88,7 @@
   SCRIPTENGINE_MEMORY_OPCODES(X, Checked)                     /* as the CheckIndex before such an access */         \
   SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_OPCODE, X)             /* as the first of the two */                         \
   X(Load32AbsoluteThenIfNotEqualConstant) X(CallHost0Twice)   /* the same */                                        \
+  SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_SEARCH_OPCODE, X)      /* the same; the element is the branch's right */     \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on

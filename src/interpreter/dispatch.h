@@ -180,6 +180,17 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, 0, true)                   \
   SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, at[3].half[0], true) \
   SCRIPTENGINE_BRANCH_PAIR(StrideAndLoopIf##name, name, true, SCRIPTENGINE_REGISTER(3, 0), true)
+#define SCRIPTENGINE_SEARCH_HANDLER(unused, name)                                                                \
+  SCRIPTENGINE_ON(Load32ElementThenIf##name) {                                                                   \
+    if (SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) >= at[3].half[1]))            \
+      goto elementOutOfRange;                                                                                    \
+    operand = SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint32_t>(AddressIn<Addressing::Element, 4>(at, frame)); \
+    at += 4;                                                                                                     \
+    if (Holds<std::int32_t>(Condition::name, SCRIPTENGINE_REGISTER(2, 0), operand)) {                            \
+      SCRIPTENGINE_JUMP;                                                                                         \
+    }                                                                                                            \
+    SCRIPTENGINE_NEXT(3);                                                                                        \
+  }
 #define SCRIPTENGINE_BRANCH_IF(opcode, condition) \
   SCRIPTENGINE_ON(opcode) {                       \
     if (condition) {                              \
@@ -370,6 +381,7 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_HANDLER, )
     SCRIPTENGINE_SQUARE_ROOT(SquareRootFloat, float)
     SCRIPTENGINE_SQUARE_ROOT(SquareRootDouble, double)
+    SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_SEARCH_HANDLER, )
     SCRIPTENGINE_ON(Load32AbsoluteThenIfNotEqualConstant) {
       SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint32_t>(AddressIn<Addressing::Absolute, 0>(at, frame));
       at += 3;
@@ -571,6 +583,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_BRANCH_PAIR
 #undef SCRIPTENGINE_BRANCH_HANDLERS
 #undef SCRIPTENGINE_BRANCH_IF
+#undef SCRIPTENGINE_SEARCH_HANDLER
 #undef SCRIPTENGINE_ACCESS
 #undef SCRIPTENGINE_ACCESS_PAIR
 #undef SCRIPTENGINE_ACCESSES
@@ -599,6 +612,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_TWINS
 #undef SCRIPTENGINE_BRANCH_OPCODES
 #undef SCRIPTENGINE_MEMORY_OPCODES
+#undef SCRIPTENGINE_SEARCH_OPCODE
 #undef SCRIPTENGINE_OPCODES
 
 }  // namespace scriptengine::detail::interpreter

@@ -296,6 +296,23 @@ class Translator {
     Put(left, SlotOrConstant(operands[1]));
   }
 
+  // Searches and sorts compare an element as soon as they have loaded it. The branch stays whole, as in a pair.
+  bool FuseElementAndBranch(Instruction branch, OperandRange operands) {
+    const std::uint32_t load = previous_.start;
+    if (previous_.opcode != Opcode::Load32Element || load + 4 != Count(code_)) return false;
+    if (branch.polls || !operands[0].isRegister || !operands[1].isRegister) return false;
+    Operand sides[] = {operands[0], operands[1]};
+    const std::uint32_t element = code_[load + 1].half[0];
+    if (SlotOf(sides[1]) != element) {
+      std::swap(sides[0], sides[1]);
+      branch.condition = Mirrored(branch.condition);
+    }
+    if (SlotOf(sides[1]) != element) return false;
+    code_[load] = WordFor(Opcode::Load32ElementThenIfEqual + static_cast<std::size_t>(branch.condition));
+    IntBranch(Opcode::IfEqual, branch, {sides, 2});
+    return true;
+  }
+
   // `first` takes a register on the right, and the opcode after it a constant.
   void WideBranch(Opcode first, LabelId label, OperandRange operands, std::uint32_t extra) {
     Jump(first + operands[1].IsConstant(), label);
@@ -312,6 +329,7 @@ class Translator {
     if (branch.polls) MarkSite();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
     if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
+      if (FuseElementAndBranch(branch, operands)) return;
       return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands);
     }
     if (branch.type == Scalar::I64 && branch.polls) {

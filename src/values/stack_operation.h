@@ -89,7 +89,7 @@ class StackOperation {
   // Null if there is none, which is no error.
   SCRIPTENGINE_ALWAYS_INLINE static Table* TableAt(const Stack& stack, int index) {
     const Value* place = StackAccess::SlotOf(stack, index);
-    if (!place) return StackAccess::PseudoTable(stack, index);
+    if (SCRIPTENGINE_UNLIKELY(!place)) return StackAccess::PseudoTable(stack, index);
     return place->tag == Tag::Table ? AsTable(*place) : nullptr;
   }
 

@@ -208,9 +208,9 @@ SCRIPTENGINE_API void Stack::RawSet(int index) {
 
 SCRIPTENGINE_API void Stack::RawSetI(int index, std::int64_t key) {
   detail::Table* table = detail::StackOperation::TableAt(*this, index);
-  if (table && table->InArray(key) && top != frame && !heap->calls.Failing()) {
-    return heap->Store(table, table->array + (key - 1), *--top);
-  }
+  const bool isUnusual = SCRIPTENGINE_UNLIKELY(!table) || SCRIPTENGINE_UNLIKELY(!table->InArray(key)) ||
+                         SCRIPTENGINE_UNLIKELY(top == frame) || SCRIPTENGINE_UNLIKELY(heap->calls.Failing());
+  if (!isUnusual) return heap->Store(table, table->array + (key - 1), *--top);
   const detail::Value boxed = detail::Value::Integer(key);
   detail::RawAssignTop(detail::StackAccess::ThreadOf(*this), "RawSetI", index, &boxed);
 }

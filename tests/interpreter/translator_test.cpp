@@ -101,6 +101,31 @@ TEST_CASE("bytecode: a multiplication and an addition share a dispatch, and a ju
   CHECK(sample(4, 0) == 8);
 }
 
+TEST_CASE("bytecode: an element and a branch on it share a dispatch, whichever side it stands on") {
+  int table[] = {-6, 5, 7};
+  for (std::size_t number = 0; number < 12; ++number) {
+    const auto condition = static_cast<Condition>(number / 2);
+    const bool isLeft = number % 2 == 0;
+    Bytecode sample([&](Builder& code, Operand index, Operand other) {
+      const LabelId holds = code.NewLabel();
+      code.CheckIndex(index, 3);
+      const Operand element = code.Load(Scalar::I32, {Constant(+table), 0, index});
+      code.Branch(condition, isLeft ? element : other, isLeft ? other : element, holds);
+      code.Return(Constant(0));
+      code.Bind(holds);
+      code.Return(element);
+    });
+    const Condition joined = isLeft ? Mirrored(condition) : condition;
+    CHECK(sample.Uses(Opcode::Load32ElementThenIfEqual + static_cast<std::size_t>(joined)) == 1);
+    for (int index = 0; index < 3; ++index) {
+      const Slot element = ToSlot(table[index]);
+      const bool holds = Holds<std::int32_t>(condition, isLeft ? element : 5, isLeft ? 5 : element);
+      CHECK(sample(index, 5) == (holds ? table[index] : 0));
+    }
+    CHECK(sample.Run(sample.routine, {3, 0}).Error().message == "index 3 is out of range for an array of 3");
+  }
+}
+
 TEST_CASE("bytecode: host calls pass registers in order, and constants from the code") {
   Bytecode sample([](Builder& code, Operand first, Operand second) {
     const Operand twice = code.CallHost(Helper<Twice>(), {first});
