@@ -6510,6 +6510,7 @@ inline CClosure* AsClosure(const Value& value) {
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <new>
 #include <string_view>
@@ -6522,7 +6523,7 @@ namespace scriptengine::detail {
 enum class Metamethod : std::uint8_t {
   Add, Sub, Mul, Div, Mod, Pow, Unm, Index, NewIndex, Call, Concat, Len, Eq, Lt, Le, Gc, Mode
 };
-inline constexpr std::array<std::string_view, 17> kMetamethodNames = {
+inline constexpr char kMetamethodNames[][12] = {
     "__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm", "__index", "__newindex", "__call", "__concat",
     "__len", "__eq", "__lt", "__le", "__gc", "__mode"};
 // clang-format on
@@ -6794,7 +6795,7 @@ class Heap {
   int refusedAtDepth_ = 0;  // Of the C function that the last collection could not help, if it could not.
   std::size_t forcedCollections_ = 0;
   bool moveAlways_ = false;
-  std::array<String*, kMetamethodNames.size()> eventNames_{};
+  std::array<String*, std::size(kMetamethodNames)> eventNames_{};
   String* outOfMemory_ = nullptr;
   std::array<Table*, static_cast<std::size_t>(ValueType::Thread) + 1> sharedMetatables_{};
   Thread main_{*this};  // It is in no list of the collector's, and is never white. Nor is the finalisers' thread.
@@ -9864,8 +9865,8 @@ inline const Type* NumberType(Scalar scalar) {
 }
 
 inline std::string_view ScalarName(Scalar scalar) {
-  static constexpr const char* kNames[] = {"void", "bool", "int8",  "uint8",  "short", "ushort",
-                                           "int",  "uint", "int64", "uint64", "float", "double"};
+  static constexpr char kNames[][7] = {"void", "bool", "int8",  "uint8",  "short", "ushort",
+                                       "int",  "uint", "int64", "uint64", "float", "double"};
   return kNames[static_cast<std::size_t>(scalar)];
 }
 
@@ -12311,8 +12312,8 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
   if (value.tag == Tag::String && HasZero(AsString(value)->View())) return "a string with a zero byte inside";
   const bool typed = value.tag == Tag::LightUserdata || (value.tag == Tag::Userdata && value.hostType != 0);
   if (typed) return Join(value.pointer ? "a " : "a null ", TypeText(runtime.types.PointerAt(value.hostType)));
-  static constexpr const char* kNames[] = {"nil",      "a boolean", "",           "",           "",
-                                           "a string", "a table",   "a function", "a userdata", "a thread"};
+  static constexpr char kNames[][11] = {"nil",      "a boolean", "",           "",           "",
+                                        "a string", "a table",   "a function", "a userdata", "a thread"};
   return kNames[static_cast<std::size_t>(value.tag)];
 }
 
@@ -28536,8 +28537,8 @@ enum class UnaryOperator : std::uint8_t { Plus, Minus, Not, Complement };
 
 constexpr std::uint32_t kBitsOfRow = 5;
 
-// For each byte, a packed list of the rows whose spelling starts with it, counted from 1. That spares the
-// lexer a walk through the table.
+// For each byte, a packed list of the rows whose spelling starts with it, counted from 1. That spares the lexer a
+// walk through the table.
 inline constexpr std::array<std::uint32_t, 256> kOperatorsByFirstByte = [] {
   static_assert(std::size(kBinaryOperators) < 1U << kBitsOfRow);
   std::array<std::uint32_t, 256> rows{};
@@ -30619,8 +30620,7 @@ class Lexer {
 
   void RereadAsName() { kind_ = Token::Name; }
 
-  // Most tokens of a game are classic names, lone signs and `=`. Those take no further call, and so this needs no
-  // frame.
+  // Most tokens of a game are classic names and short signs. Those take no further call, and so this needs no frame.
   SCRIPTENGINE_NOINLINE void Advance() {
     const char* at = previousEnd_ = at_;
     while (IsBlank(*at)) ++at;
@@ -48095,8 +48095,8 @@ class ReferenceLowering {
   };
 
   void ChooseSlots() {
-    InlineVector<std::uint32_t, 32> collectionsBefore(body_.code.size() + 1, 0,
-                                                      body_.code.get_allocator());  // Each instruction.
+    // For each instruction, how many of those before it may collect.
+    InlineVector<std::uint32_t, 32> collectionsBefore(body_.code.size() + 1, 0, body_.code.get_allocator());
     InlineVector<Writes> writes(body_.bases.size(), {}, body_.code.get_allocator());
     for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
       const Instruction& instruction = body_.code[index];
@@ -54070,8 +54070,8 @@ class CodeBuffer {
     calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
     if (out_.IsListing()) List(mnemonic, address, "");
   }
-  // The instruction just written is the jump of a check. Most calls have one, so they take no labels: the
-  // nth leads to the nth of a row of calls, whose return address then says which check it was.
+  // The instruction just written is the jump of a check. Most calls have one, so they take no labels: the nth leads to
+  // the nth of a row of calls, whose return address then says which check it was.
   void NoteCheck(const char* mnemonic) {
     if (out_.IsListing()) List(mnemonic, checks_.size(), "");
     checks_.push_back(Offset());

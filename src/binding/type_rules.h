@@ -19,8 +19,8 @@ inline const Type* NumberType(Scalar scalar) {
 }
 
 inline std::string_view ScalarName(Scalar scalar) {
-  static constexpr const char* kNames[] = {"void", "bool", "int8",  "uint8",  "short", "ushort",
-                                           "int",  "uint", "int64", "uint64", "float", "double"};
+  static constexpr char kNames[][7] = {"void", "bool", "int8",  "uint8",  "short", "ushort",
+                                       "int",  "uint", "int64", "uint64", "float", "double"};
   return kNames[static_cast<std::size_t>(scalar)];
 }
 

@@ -63,8 +63,8 @@ class ReferenceLowering {
   };
 
   void ChooseSlots() {
-    InlineVector<std::uint32_t, 32> collectionsBefore(body_.code.size() + 1, 0,
-                                                      body_.code.get_allocator());  // Each instruction.
+    // For each instruction, how many of those before it may collect.
+    InlineVector<std::uint32_t, 32> collectionsBefore(body_.code.size() + 1, 0, body_.code.get_allocator());
     InlineVector<Writes> writes(body_.bases.size(), {}, body_.code.get_allocator());
     for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
       const Instruction& instruction = body_.code[index];

@@ -94,8 +94,8 @@ class CodeBuffer {
     calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
     if (out_.IsListing()) List(mnemonic, address, "");
   }
-  // The instruction just written is the jump of a check. Most calls have one, so they take no labels: the
-  // nth leads to the nth of a row of calls, whose return address then says which check it was.
+  // The instruction just written is the jump of a check. Most calls have one, so they take no labels: the nth leads to
+  // the nth of a row of calls, whose return address then says which check it was.
   void NoteCheck(const char* mnemonic) {
     if (out_.IsListing()) List(mnemonic, checks_.size(), "");
     checks_.push_back(Offset());

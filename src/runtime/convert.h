@@ -223,8 +223,8 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
   if (value.tag == Tag::String && HasZero(AsString(value)->View())) return "a string with a zero byte inside";
   const bool typed = value.tag == Tag::LightUserdata || (value.tag == Tag::Userdata && value.hostType != 0);
   if (typed) return Join(value.pointer ? "a " : "a null ", TypeText(runtime.types.PointerAt(value.hostType)));
-  static constexpr const char* kNames[] = {"nil",      "a boolean", "",           "",           "",
-                                           "a string", "a table",   "a function", "a userdata", "a thread"};
+  static constexpr char kNames[][11] = {"nil",      "a boolean", "",           "",           "",
+                                        "a string", "a table",   "a function", "a userdata", "a thread"};
   return kNames[static_cast<std::size_t>(value.tag)];
 }
 

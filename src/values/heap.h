@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <new>
 #include <string_view>
@@ -39,7 +40,7 @@ namespace scriptengine::detail {
 enum class Metamethod : std::uint8_t {
   Add, Sub, Mul, Div, Mod, Pow, Unm, Index, NewIndex, Call, Concat, Len, Eq, Lt, Le, Gc, Mode
 };
-inline constexpr std::array<std::string_view, 17> kMetamethodNames = {
+inline constexpr char kMetamethodNames[][12] = {
     "__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm", "__index", "__newindex", "__call", "__concat",
     "__len", "__eq", "__lt", "__le", "__gc", "__mode"};
 // clang-format on
@@ -311,7 +312,7 @@ class Heap {
   int refusedAtDepth_ = 0;  // Of the C function that the last collection could not help, if it could not.
   std::size_t forcedCollections_ = 0;
   bool moveAlways_ = false;
-  std::array<String*, kMetamethodNames.size()> eventNames_{};
+  std::array<String*, std::size(kMetamethodNames)> eventNames_{};
   String* outOfMemory_ = nullptr;
   std::array<Table*, static_cast<std::size_t>(ValueType::Thread) + 1> sharedMetatables_{};
   Thread main_{*this};  // It is in no list of the collector's, and is never white. Nor is the finalisers' thread.

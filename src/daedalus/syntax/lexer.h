@@ -119,8 +119,7 @@ class Lexer {
 
   void RereadAsName() { kind_ = Token::Name; }
 
-  // Most tokens of a game are classic names, lone signs and `=`. Those take no further call, and so this needs no
-  // frame.
+  // Most tokens of a game are classic names and short signs. Those take no further call, and so this needs no frame.
   SCRIPTENGINE_NOINLINE void Advance() {
     const char* at = previousEnd_ = at_;
     while (IsBlank(*at)) ++at;

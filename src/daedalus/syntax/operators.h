@@ -71,8 +71,8 @@ enum class UnaryOperator : std::uint8_t { Plus, Minus, Not, Complement };
 
 constexpr std::uint32_t kBitsOfRow = 5;
 
-// For each byte, a packed list of the rows whose spelling starts with it, counted from 1. That spares the
-// lexer a walk through the table.
+// For each byte, a packed list of the rows whose spelling starts with it, counted from 1. That spares the lexer a
+// walk through the table.
 inline constexpr std::array<std::uint32_t, 256> kOperatorsByFirstByte = [] {
   static_assert(std::size(kBinaryOperators) < 1U << kBitsOfRow);
   std::array<std::uint32_t, 256> rows{};
