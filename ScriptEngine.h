@@ -1001,7 +1001,7 @@ enum class TypeKind : std::uint8_t {
   String,      // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
   StringView,  // As String.
   Object,      // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
-               // See also RunLink::structResult.
+               // See also Runtime::structResult.
   Callback,    // std::function or Function. A parameter is a TypedFunction* whose slots match.
   Pause,       // Only a result. No slot: the call sets Runtime::pausing.
   Array,       // Only behind a pointer or reference.
@@ -10937,6 +10937,7 @@ struct RunLink {
     std::size_t roots;
     std::size_t cleanups;
     Object** valueFrame;
+    void* structResult;
     Value last;
   };
 
@@ -10946,8 +10947,6 @@ struct RunLink {
   Object* owner;
   void* context;  // For the front end whose code this entry runs.
   RunLink* outer = nullptr;
-  // Where the host function that is being called is to put its result, a struct. If null, it goes to the heap.
-  void* structResult = nullptr;
   std::uintptr_t frame = 0;  // Where on the native stack the entry is.
   union {
     Found found;
@@ -11240,6 +11239,8 @@ class Runtime final : public Native {
   Thread* firstThread = nullptr;     // That of the runs outside any coroutine. The engine sets both.
   Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
   Value fresh;                       // The newest string or object that a host function returned.
+  // Where the host function that is about to be called is to put its result, a struct. If null, it goes to the heap.
+  void* structResult = nullptr;
   const RunningCoroutine* running = nullptr;      // The innermost.
   std::int64_t lastSequenceId = 0;                // Of a coroutine. They count down, since those of tasks count up.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
@@ -11389,6 +11390,7 @@ class RunScope {
     }
     if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind(runtime_, link_);
     CopyValue(runtime_.state.last, link_.found.last);
+    runtime_.structResult = link_.found.structResult;
     runtime_.state.scope = link_.outer;
   }
 
@@ -11415,10 +11417,8 @@ class RunScope {
 
  private:
   static RunLink::Found FoundBy(Runtime& runtime, const RunLink& link) {
-    return link.outer
-               ? link.found
-               : RunLink::Found{
-                     1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, &runtime.valueFrames.first, {}};
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, runtime.thread, 0, 0,
+                                                    0, &runtime.valueFrames.first,       nullptr,        {}};
   }
 
   static void Nest(Runtime& runtime, RunLink& link, std::uintptr_t here) {
@@ -11432,6 +11432,7 @@ class RunScope {
                                      runtime.roots.Depth(),
                                      runtime.cleanups.size(),
                                      runtime.valueFrames.next,
+                                     std::exchange(runtime.structResult, nullptr),
                                      {}};
     CopyValue(link.found.last, runtime.state.last);
     const int most = runtime.options.limits.reentryDepth;
@@ -11460,6 +11461,7 @@ class RunScope {
     }
     runtime.state.depthLeft = found.depthLeft;
     runtime.state.pausing = false;
+    runtime.structResult = nullptr;
     runtime.roots.SetDepth(found.roots);
     runtime.valueFrames.next = found.valueFrame;
     runtime.thread->top = runtime.thread->base + found.pushed;
@@ -12517,7 +12519,7 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime, void* otherwise) {
-  void* place = runtime.state.scope ? std::exchange(runtime.state.scope->structResult, nullptr) : nullptr;
+  void* place = std::exchange(runtime.structResult, nullptr);
   return place ? place : otherwise;
 }
 
@@ -13905,8 +13907,7 @@ class ValueCode {
 
   // Calls a function that returns a struct, and has that put at `place` with no allocation. It gives that address.
   Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, Operand place) {
-    const Operand run = builder_.Load(kPointerScalar, {Constant(&runtime_.state.scope)});
-    builder_.Store({run, offsetof(RunLink, structResult)}, place);
+    builder_.Store({Constant(&runtime_.structResult)}, place);
     return builder_.CallHost(callee, arguments, count);
   }
 
@@ -21220,7 +21221,7 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
 #define SCRIPTENGINE_CHAINED_OPCODES(X)               \
   SCRIPTENGINE_MEMORY_OPCODES(X, ChainedField)        \
   SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) \
-  X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64) X(ChainedCall1) X(ChainedCall2)
+  X(ChainedIfSame) X(ChainedIfDifferent) X(ChainedCall1) X(ChainedCall2)
 
 // Two instructions that often follow each other, and that cannot fail. The pair takes the place of the first one's
 // opcode, and does both with one dispatch. The second stays whole, as in a chain.
@@ -21437,9 +21438,9 @@ SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
 }
 
 // The first half of a chained instruction. It gives the pointer, and leaves `at` on the second half.
-template <Addressing kAddressing>
 SCRIPTENGINE_ALWAYS_INLINE Slot LoadChained(Word*& at, char* frame) {
-  const Slot pointer = SlotAt(frame, at[1].half[0]) = LoadAs<std::uintptr_t>(AddressIn<kAddressing, 0>(at, frame));
+  const Slot pointer = SlotAt(frame, at[1].half[0]) =
+      LoadAs<std::uintptr_t>(AddressIn<Addressing::Field, 0>(at, frame));
   at += 3;
   return pointer;
 }
@@ -21610,13 +21611,13 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
                       StoreAs<std::uint32_t>(address, at[1].half[0]))
 #define SCRIPTENGINE_MEMORY_HANDLERS(unused, name) \
   SCRIPTENGINE_ACCESSES(name, name, BaseIn<Addressing::name>(at, frame))
-#define SCRIPTENGINE_CHAINED_BRANCH(opcode, isSame)                 \
-  SCRIPTENGINE_ON(opcode) {                                         \
-    const Slot pointer = LoadChained<Addressing::Field>(at, frame); \
-    if ((pointer == at[3].bits) == (isSame)) {                      \
-      SCRIPTENGINE_JUMP;                                            \
-    }                                                               \
-    SCRIPTENGINE_NEXT(4);                                           \
+#define SCRIPTENGINE_CHAINED_BRANCH(opcode, isSame) \
+  SCRIPTENGINE_ON(opcode) {                         \
+    const Slot pointer = LoadChained(at, frame);    \
+    if ((pointer == at[3].bits) == (isSame)) {      \
+      SCRIPTENGINE_JUMP;                            \
+    }                                               \
+    SCRIPTENGINE_NEXT(4);                           \
   }
 
 #define SCRIPTENGINE_PAIR_HANDLER(unused, first, second) \
@@ -21646,8 +21647,8 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   }
 
 // It runs on into the handler that stands after it.
-#define SCRIPTENGINE_CHAINED_CALL(opcode)                            \
-  SCRIPTENGINE_ON(opcode) LoadChained<Addressing::Field>(at, frame); \
+#define SCRIPTENGINE_CHAINED_CALL(opcode)         \
+  SCRIPTENGINE_ON(opcode) LoadChained(at, frame); \
   SCRIPTENGINE_RUN_ON
 
 #define SCRIPTENGINE_CALL_HOST(call)                   \
@@ -21737,10 +21738,8 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_CONVERT(IntToLong, std::int32_t, std::int64_t)
     SCRIPTENGINE_CONVERT(LongToDouble, std::int64_t, double)
     SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
-    SCRIPTENGINE_ACCESSES(ChainedField, Field, LoadChained<Addressing::Field>(at, frame))
-    SCRIPTENGINE_ACCESSES(ChainedFieldElement, FieldElement, LoadChained<Addressing::Field>(at, frame))
-    SCRIPTENGINE_ACCESS(AbsoluteChainedStore64, Field, LoadChained<Addressing::Absolute>(at, frame), std::uint64_t,
-                        StoreAs<std::uint64_t>(address, SCRIPTENGINE_REGISTER(1, 0)))
+    SCRIPTENGINE_ACCESSES(ChainedField, Field, LoadChained(at, frame))
+    SCRIPTENGINE_ACCESSES(ChainedFieldElement, FieldElement, LoadChained(at, frame))
     SCRIPTENGINE_CHECKED_PAIR(32, std::uint32_t)
     SCRIPTENGINE_CHECKED_PAIR(64, std::uint64_t)
     SCRIPTENGINE_CHECKED(Store32CheckedConstant, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
@@ -22415,14 +22414,13 @@ class Translator {
     if (isJoined) previous_ = {};
     Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
     if (indexed) Put(index, size);
-    if (!stores && !indexed && access.type == kPointerScalar) pointerLoad_ = {Count(code_), value, field};
+    if (field && !stores && !indexed && access.type == kPointerScalar) pointerLoad_ = {Count(code_), value};
   }
 
   // For the instruction that comes next. If the one before it loads the pointer in that slot, that gets the opcode.
   SCRIPTENGINE_NOINLINE bool Chain(Opcode chained, std::uint32_t slot) {
-    const bool fits = pointerLoad_.isField || chained == Opcode::Store64ChainedField;
-    const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot && fits;
-    if (follows) code_[pointerLoad_.end - 3] = WordFor(pointerLoad_.isField ? chained : Opcode::AbsoluteChainedStore64);
+    const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot;
+    if (follows) code_[pointerLoad_.end - 3] = WordFor(chained);
     return follows;
   }
 
@@ -22699,11 +22697,10 @@ class Translator {
     Opcode opcode;
     std::uint32_t start;
   } previous_ = {};
-  // The latest load of a pointer without an index.
+  // The latest load of a pointer from a field.
   struct {
     std::uint32_t end;  // The word after it.
     std::uint32_t slot;
-    bool isField;
   } pointerLoad_ = {};
   Position position_ = kNowhere;
   std::uint32_t scratch_ = kScratchSlot;
@@ -22765,7 +22762,6 @@ SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(RunState& state, Slot res
   Program& program = OutermostProgram(state);
   {
     const OutermostRunEnd end = {program};
-    program.hostRun.structResult = nullptr;
     state.mayHaveWarnings = false;
     CallVirtual(&Program::Conclude, program, program.hostRun);
   }

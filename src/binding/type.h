@@ -23,7 +23,7 @@ enum class TypeKind : std::uint8_t {
   String,      // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
   StringView,  // As String.
   Object,      // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
-               // See also RunLink::structResult.
+               // See also Runtime::structResult.
   Callback,    // std::function or Function. A parameter is a TypedFunction* whose slots match.
   Pause,       // Only a result. No slot: the call sets Runtime::pausing.
   Array,       // Only behind a pointer or reference.

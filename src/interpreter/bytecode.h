@@ -38,7 +38,7 @@
 #define SCRIPTENGINE_CHAINED_OPCODES(X)               \
   SCRIPTENGINE_MEMORY_OPCODES(X, ChainedField)        \
   SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) \
-  X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64) X(ChainedCall1) X(ChainedCall2)
+  X(ChainedIfSame) X(ChainedIfDifferent) X(ChainedCall1) X(ChainedCall2)
 
 // Two instructions that often follow each other, and that cannot fail. The pair takes the place of the first one's
 // opcode, and does both with one dispatch. The second stays whole, as in a chain.

@@ -71,9 +71,9 @@ SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
 }
 
 // The first half of a chained instruction. It gives the pointer, and leaves `at` on the second half.
-template <Addressing kAddressing>
 SCRIPTENGINE_ALWAYS_INLINE Slot LoadChained(Word*& at, char* frame) {
-  const Slot pointer = SlotAt(frame, at[1].half[0]) = LoadAs<std::uintptr_t>(AddressIn<kAddressing, 0>(at, frame));
+  const Slot pointer = SlotAt(frame, at[1].half[0]) =
+      LoadAs<std::uintptr_t>(AddressIn<Addressing::Field, 0>(at, frame));
   at += 3;
   return pointer;
 }
@@ -244,13 +244,13 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
                       StoreAs<std::uint32_t>(address, at[1].half[0]))
 #define SCRIPTENGINE_MEMORY_HANDLERS(unused, name) \
   SCRIPTENGINE_ACCESSES(name, name, BaseIn<Addressing::name>(at, frame))
-#define SCRIPTENGINE_CHAINED_BRANCH(opcode, isSame)                 \
-  SCRIPTENGINE_ON(opcode) {                                         \
-    const Slot pointer = LoadChained<Addressing::Field>(at, frame); \
-    if ((pointer == at[3].bits) == (isSame)) {                      \
-      SCRIPTENGINE_JUMP;                                            \
-    }                                                               \
-    SCRIPTENGINE_NEXT(4);                                           \
+#define SCRIPTENGINE_CHAINED_BRANCH(opcode, isSame) \
+  SCRIPTENGINE_ON(opcode) {                         \
+    const Slot pointer = LoadChained(at, frame);    \
+    if ((pointer == at[3].bits) == (isSame)) {      \
+      SCRIPTENGINE_JUMP;                            \
+    }                                               \
+    SCRIPTENGINE_NEXT(4);                           \
   }
 
 #define SCRIPTENGINE_PAIR_HANDLER(unused, first, second) \
@@ -280,8 +280,8 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   }
 
 // It runs on into the handler that stands after it.
-#define SCRIPTENGINE_CHAINED_CALL(opcode)                            \
-  SCRIPTENGINE_ON(opcode) LoadChained<Addressing::Field>(at, frame); \
+#define SCRIPTENGINE_CHAINED_CALL(opcode)         \
+  SCRIPTENGINE_ON(opcode) LoadChained(at, frame); \
   SCRIPTENGINE_RUN_ON
 
 #define SCRIPTENGINE_CALL_HOST(call)                   \
@@ -371,10 +371,8 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_CONVERT(IntToLong, std::int32_t, std::int64_t)
     SCRIPTENGINE_CONVERT(LongToDouble, std::int64_t, double)
     SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
-    SCRIPTENGINE_ACCESSES(ChainedField, Field, LoadChained<Addressing::Field>(at, frame))
-    SCRIPTENGINE_ACCESSES(ChainedFieldElement, FieldElement, LoadChained<Addressing::Field>(at, frame))
-    SCRIPTENGINE_ACCESS(AbsoluteChainedStore64, Field, LoadChained<Addressing::Absolute>(at, frame), std::uint64_t,
-                        StoreAs<std::uint64_t>(address, SCRIPTENGINE_REGISTER(1, 0)))
+    SCRIPTENGINE_ACCESSES(ChainedField, Field, LoadChained(at, frame))
+    SCRIPTENGINE_ACCESSES(ChainedFieldElement, FieldElement, LoadChained(at, frame))
     SCRIPTENGINE_CHECKED_PAIR(32, std::uint32_t)
     SCRIPTENGINE_CHECKED_PAIR(64, std::uint64_t)
     SCRIPTENGINE_CHECKED(Store32CheckedConstant, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))

@@ -226,14 +226,13 @@ class Translator {
     if (isJoined) previous_ = {};
     Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
     if (indexed) Put(index, size);
-    if (!stores && !indexed && access.type == kPointerScalar) pointerLoad_ = {Count(code_), value, field};
+    if (field && !stores && !indexed && access.type == kPointerScalar) pointerLoad_ = {Count(code_), value};
   }
 
   // For the instruction that comes next. If the one before it loads the pointer in that slot, that gets the opcode.
   SCRIPTENGINE_NOINLINE bool Chain(Opcode chained, std::uint32_t slot) {
-    const bool fits = pointerLoad_.isField || chained == Opcode::Store64ChainedField;
-    const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot && fits;
-    if (follows) code_[pointerLoad_.end - 3] = WordFor(pointerLoad_.isField ? chained : Opcode::AbsoluteChainedStore64);
+    const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot;
+    if (follows) code_[pointerLoad_.end - 3] = WordFor(chained);
     return follows;
   }
 
@@ -510,11 +509,10 @@ class Translator {
     Opcode opcode;
     std::uint32_t start;
   } previous_ = {};
-  // The latest load of a pointer without an index.
+  // The latest load of a pointer from a field.
   struct {
     std::uint32_t end;  // The word after it.
     std::uint32_t slot;
-    bool isField;
   } pointerLoad_ = {};
   Position position_ = kNowhere;
   std::uint32_t scratch_ = kScratchSlot;

@@ -55,7 +55,6 @@ SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(RunState& state, Slot res
   Program& program = OutermostProgram(state);
   {
     const OutermostRunEnd end = {program};
-    program.hostRun.structResult = nullptr;
     state.mayHaveWarnings = false;
     CallVirtual(&Program::Conclude, program, program.hostRun);
   }

@@ -119,8 +119,7 @@ class ValueCode {
 
   // Calls a function that returns a struct, and has that put at `place` with no allocation. It gives that address.
   Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, Operand place) {
-    const Operand run = builder_.Load(kPointerScalar, {Constant(&runtime_.state.scope)});
-    builder_.Store({run, offsetof(RunLink, structResult)}, place);
+    builder_.Store({Constant(&runtime_.structResult)}, place);
     return builder_.CallHost(callee, arguments, count);
   }
 

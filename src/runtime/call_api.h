@@ -39,7 +39,7 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime, void* otherwise) {
-  void* place = runtime.state.scope ? std::exchange(runtime.state.scope->structResult, nullptr) : nullptr;
+  void* place = std::exchange(runtime.structResult, nullptr);
   return place ? place : otherwise;
 }
 

@@ -34,6 +34,7 @@ class RunScope {
     }
     if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind(runtime_, link_);
     CopyValue(runtime_.state.last, link_.found.last);
+    runtime_.structResult = link_.found.structResult;
     runtime_.state.scope = link_.outer;
   }
 
@@ -60,10 +61,8 @@ class RunScope {
 
  private:
   static RunLink::Found FoundBy(Runtime& runtime, const RunLink& link) {
-    return link.outer
-               ? link.found
-               : RunLink::Found{
-                     1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, &runtime.valueFrames.first, {}};
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, runtime.thread, 0, 0,
+                                                    0, &runtime.valueFrames.first,       nullptr,        {}};
   }
 
   static void Nest(Runtime& runtime, RunLink& link, std::uintptr_t here) {
@@ -77,6 +76,7 @@ class RunScope {
                                      runtime.roots.Depth(),
                                      runtime.cleanups.size(),
                                      runtime.valueFrames.next,
+                                     std::exchange(runtime.structResult, nullptr),
                                      {}};
     CopyValue(link.found.last, runtime.state.last);
     const int most = runtime.options.limits.reentryDepth;
@@ -105,6 +105,7 @@ class RunScope {
     }
     runtime.state.depthLeft = found.depthLeft;
     runtime.state.pausing = false;
+    runtime.structResult = nullptr;
     runtime.roots.SetDepth(found.roots);
     runtime.valueFrames.next = found.valueFrame;
     runtime.thread->top = runtime.thread->base + found.pushed;

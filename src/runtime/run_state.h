@@ -55,6 +55,7 @@ struct RunLink {
     std::size_t roots;
     std::size_t cleanups;
     Object** valueFrame;
+    void* structResult;
     Value last;
   };
 
@@ -64,8 +65,6 @@ struct RunLink {
   Object* owner;
   void* context;  // For the front end whose code this entry runs.
   RunLink* outer = nullptr;
-  // Where the host function that is being called is to put its result, a struct. If null, it goes to the heap.
-  void* structResult = nullptr;
   std::uintptr_t frame = 0;  // Where on the native stack the entry is.
   union {
     Found found;

@@ -263,6 +263,8 @@ class Runtime final : public Native {
   Thread* firstThread = nullptr;     // That of the runs outside any coroutine. The engine sets both.
   Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
   Value fresh;                       // The newest string or object that a host function returned.
+  // Where the host function that is about to be called is to put its result, a struct. If null, it goes to the heap.
+  void* structResult = nullptr;
   const RunningCoroutine* running = nullptr;      // The innermost.
   std::int64_t lastSequenceId = 0;                // Of a coroutine. They count down, since those of tasks count up.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
